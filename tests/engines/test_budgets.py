@@ -17,8 +17,9 @@ from widetree.engines.linkage import link
 
 
 def with_engine(X, method, metric, memory, engine):
-    with Workers() as workers:
-        Z, sentence = link(X, method, metric, workers, memory=memory)
+    # Sweeps take no weights, so these keep the other engines on data with few features.
+    weights = None if engine == "sweeps" else np.ones(len(X))
+    Z, sentence = link(X, method, metric, Workers(), memory=memory, weights=weights)
     assert engine in sentence
     return Z
 
@@ -27,15 +28,20 @@ def with_engine(X, method, metric, memory, engine):
 @pytest.mark.parametrize(
     ("method", "metric", "features", "engine"),
     [
-        ("ward", "euclidean", 20, "centroids"),
-        ("ward", "euclidean", 2, "centroids"),
-        ("average", "sqeuclidean", 20, "centroids"),
-        ("weighted", "sqeuclidean", 20, "centroids"),
+        ("ward", "euclidean", 20, "rounds on centroids"),
+        ("ward", "euclidean", 2, "rounds on centroids"),
+        ("average", "sqeuclidean", 20, "rounds on centroids"),
+        ("weighted", "sqeuclidean", 20, "rounds on centroids"),
         ("ward", "euclidean", 300, "recomputed"),
         ("average", "euclidean", 20, "recomputed"),
         ("weighted", "euclidean", 20, "recomputed"),
         ("complete", "cityblock", 20, "recomputed"),
         ("single", "euclidean", 20, "spanning"),
+        ("ward", "euclidean", 1, "sweeps"),
+        ("ward", "euclidean", 11, "sweeps"),
+        ("centroid", "euclidean", 2, "sweeps"),
+        ("centroid", "euclidean", 45, "sweeps"),
+        ("median", "euclidean", 20, "sweeps"),
     ],
 )
 def test_every_engine_gives_the_same_tree(make, method, metric, features, engine):
@@ -67,6 +73,26 @@ def test_ties_and_duplicates_within_a_budget(make, method, metric):
     X = make(120, 4)
     Z = with_engine(X, method, metric, 100_000, "rounds")
     replay(Z, squareform(pdist(X, metric)), method)
+
+
+@pytest.mark.parametrize("make", TIED)
+@pytest.mark.parametrize("method", ["ward", "centroid", "median"])
+def test_ties_and_duplicates_in_sweeps(make, method):
+    X = make(120, 4)
+    Z = with_engine(X, method, "euclidean", 100_000, "sweeps")
+    replay(Z, squareform(pdist(X)), method, tie_rule=method == "median" and (X % 1 == 0).all())
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid", "median"])
+@pytest.mark.parametrize("seed", range(4))
+def test_sweeps_miss_nothing_that_single_precision_blurs(method, seed):
+    rng = np.random.default_rng(seed)
+    scales = 10.0 ** rng.integers(-9, 3, (3, 1500, 1))
+    X = sum(scale * gaussian(40, 3, seed)[rng.integers(40, size=1500)] for scale in scales)
+    X[0] = 1e14
+    Z = with_engine(X, method, "euclidean", None, "sweeps")
+    expected = wt.linkage(pdist(X), method)
+    np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)
 
 
 def test_fingerprints_within_a_budget():
@@ -103,7 +129,13 @@ def test_the_screen_never_exceeds_the_true_distance(make):
 
 
 @pytest.mark.parametrize(
-    ("method", "metric"), [("ward", "euclidean"), ("complete", "cityblock"), ("single", "cosine")]
+    ("method", "metric"),
+    [
+        ("ward", "euclidean"),
+        ("complete", "cityblock"),
+        ("single", "cosine"),
+        ("median", "euclidean"),
+    ],
 )
 def test_the_budget_is_kept(method, metric):
     X, budget = gaussian(3000, 30), 12e6

@@ -10,6 +10,8 @@ from scipy.stats import rankdata
 import widetree as wt
 from widetree.engines.stack import link_stack
 
+pytestmark = pytest.mark.usefixtures("either_path")
+
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("make", TIE_FREE)
@@ -201,6 +203,13 @@ def test_the_input_is_left_alone(metric):
     copy = X.copy()
     wt.linkage(X, "average", metric, optimal_ordering=True)
     np.testing.assert_array_equal(X, copy)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_stacks_break_ties_as_linkage_does(method):
+    squares = np.stack([squareform(pdist(grid(60, 3), "sqeuclidean"))] * 2)
+    expected = wt.linkage(grid(60, 3), method, weights=np.ones(60))
+    np.testing.assert_array_equal(link_stack(squares, method, squared=True)[1], expected)
 
 
 def test_the_verifier_rejects_wrong_trees():

@@ -17,5 +17,5 @@ Matrix: TypeAlias = Any
 def frozen(array: Array) -> Array:
     """Return a read-only view, for a field of an immutable result."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

@@ -22,6 +22,7 @@ import platformdirs
 from numba.core import caching, compiler, compiler_lock, serialize
 from numba.core.runtime import rtsys
 
+from widetree._runtime import instructions
 from widetree._runtime.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -47,22 +48,6 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a small function that only other kernels call."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True)
-
-
-def _popcount(_: Any, word: Any) -> tuple[Any, Any]:
-    return word(word), lambda context, builder, signature, words: builder.ctpop(words[0])
-
-
-def _trailing_zeros(_: Any, word: Any) -> tuple[Any, Any]:
-    def emit(context: Any, builder: Any, signature: Any, words: Any) -> Any:
-        return builder.cttz(words[0], context.get_constant(numba.boolean, False))
-
-    return numba.int64(word), emit
-
-
-# Processor instructions on a 64-bit word, for use within kernels.
-popcount: Callable[[Any], int] = numba.extending.intrinsic(_popcount)
-trailing_zeros: Callable[[Any], int] = numba.extending.intrinsic(_trailing_zeros)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -102,6 +87,7 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         identity = (
             _source_digest(self._function.__module__),
             _source_digest(__name__),
+            _source_digest(instructions.__name__),
             str(signature),
             context.codegen().magic_tuple(),
             numba.__version__,

@@ -27,6 +27,8 @@ def is_lazy(values: Any) -> bool:
 
 def as_numbers(values: Any) -> Matrix:
     """Return real numbers in an array of any shape, without a copy where possible."""
+    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+        return values
     if is_sparse(values):
         values = sys.modules["scipy.sparse"].csr_array(values)
         if not values.has_canonical_format:

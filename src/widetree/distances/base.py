@@ -140,10 +140,16 @@ def place(square: Floats, tile: Floats, top: int, left: int) -> None:
         source, target = tile[i], square[top + i, left : left + width]
         for j in range(width):
             target[j] = source[j]
+    transpose(tile, square, left, top, top == left)
+
+
+@kernel
+def transpose(tile: Floats, out: Floats, top: int, left: int, upper_only: bool) -> None:
+    """Copy a tile's columns to the rows of `out`, from the given corner."""
     # A strip of rows at a time, so that reading columns stays in the first-level cache.
-    for start in range(0, height, 64):
+    for start in range(0, len(tile), 64):
         strip = tile[start : start + 64]
-        for j in range(width):
-            target = square[left + j, top + start :]
-            for i in range(min(len(strip), j - start) if top == left else len(strip)):
+        for j in range(tile.shape[1]):
+            target = out[top + j, left + start :]
+            for i in range(min(len(strip), j - start) if upper_only else len(strip)):
                 target[i] = strip[i, j]

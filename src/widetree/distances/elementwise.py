@@ -1,8 +1,9 @@
-"""Tiles of the metrics that go feature by feature. The inner loop runs along columns."""
+"""Tiles of the metrics that go feature by feature."""
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats
+from widetree._runtime.arrays import Array, Floats, frozen
+from widetree._runtime.instructions import added, lesser
 from widetree._runtime.jit import inlined, kernel
 
 SQUARES, ABSOLUTES, LARGEST, MISMATCHES, PRESENT_ABSOLUTES = range(5)
@@ -13,13 +14,17 @@ def elementwise(operation: int, first: Array, second: Array) -> Floats:
 
     LARGEST, MISMATCHES and PRESENT_ABSOLUTES pass over missing values.
     """
-    features = first.shape[1]
+    count, features = first.shape
+    if first is second and features > 16 and count <= min(256, 4 * features):
+        out = np.zeros((count, count))
+        _along_features(operation, frozen(np.ascontiguousarray(first, np.float64)), out)
+        return out
     padded = -(-features // 4) * 4
-    left, right = np.zeros((len(first), padded)), np.zeros((padded, len(second)))
+    left, right = np.zeros((count, padded)), np.zeros((padded, len(second)))
     left[:, :features] = first
     right[:features] = second.T
-    out = np.zeros((len(first), len(second)))
-    _accumulate(operation, left, right, out)
+    out = np.zeros((count, len(second)))
+    _along_samples(operation, left, right, out)
     return out
 
 
@@ -47,10 +52,29 @@ def _fold_four(operation: int, point: Floats, right: Floats, feature: int, total
 
 
 @kernel
-def _accumulate(operation: int, left: Floats, right: Floats, out: Floats) -> None:
+def _along_samples(operation: int, left: Floats, right: Floats, out: Floats) -> None:
     count, features = left.shape
     for band in range(0, features, 128):
         for top in range(0, count, 8):
             for feature in range(band, min(band + 128, features), 4):
                 for i in range(top, min(top + 8, count)):
                     _fold_four(operation, left[i], right, feature, out[i])
+
+
+@kernel
+def _along_features(operation: int, rows: Floats, out: Floats) -> None:
+    """Fill a block on the diagonal. This suits rows that are too few to fill a vector."""
+    for band in range(0, rows.shape[1], 1024):
+        for i in range(len(rows)):
+            a = rows[i, band : band + 1024]
+            for j in range(i):
+                b, total = rows[j, band : band + 1024], out[i, j]
+                if operation == LARGEST:
+                    total = -total
+                    for f in range(len(a)):
+                        total = lesser(total, -_fold(LARGEST, 0.0, a[f] - b[f]))
+                    total = abs(total)
+                else:
+                    for f in range(len(a)):
+                        total = added(total, _fold(operation, -0.0, a[f] - b[f]))
+                out[i, j] = out[j, i] = total

@@ -1,5 +1,6 @@
 """SciPy's other metrics, and the user's own functions."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -51,6 +52,7 @@ class Foreign(Distances):
         return tile
 
 
+@functools.cache
 def scipy_knows(metric: Any) -> bool:
     try:
         pdist(np.array([[0.0, 1], [1, 0], [1, 1]]), metric)
@@ -61,8 +63,8 @@ def scipy_knows(metric: Any) -> bool:
 
 def _fitted_options(values: Matrix, metric: object) -> dict[str, Any]:
     """Fit, on all rows, what SciPy would otherwise fit on each tile's."""
-    variances = metric in ("seuclidean", "se", "s")
-    if not variances and metric not in ("mahalanobis", "mahal", "mah"):
+    variances = metric == "seuclidean"
+    if not variances and metric != "mahalanobis":
         return {}
     samples, features = values.shape
     reserve(16 * samples * features, f"the {metric} metric")

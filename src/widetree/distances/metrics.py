@@ -16,18 +16,24 @@ Metric: TypeAlias = str | Callable[..., float]
 
 METRICS = (*ORDINARY, *CURES, "precomputed")
 
+# Under these, adding a sample changes the distances between the others.
+FITTED_TO_SAMPLES = (*CURES, "centred-correlation", "seuclidean", "mahalanobis")
+
+_ALIASES = {"s": "seuclidean", "se": "seuclidean", "mah": "mahalanobis", "mahal": "mahalanobis"}
+
 
 def checked_metric(metric: object) -> Metric:
     """Return a function as it is, and a known name in lower case."""
     if callable(metric):
         return metric
     if isinstance(metric, str):
-        if metric.lower() in METRICS:
-            return metric.lower()
+        name = metric.lower()
+        if name in METRICS:
+            return name
         from widetree.distances.foreign import scipy_knows
 
-        if scipy_knows(metric):
-            return metric.lower()
+        if scipy_knows(name):
+            return _ALIASES.get(name, name)
     raise InputError(
         f"metric must be one of {', '.join(METRICS)}, another of SciPy's metrics or a function; "
         f"got {metric!r}"

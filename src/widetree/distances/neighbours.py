@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from widetree._runtime.arrays import Array, Bools, Floats, Ints, frozen
-from widetree._runtime.jit import inlined, kernel, trailing_zeros
+from widetree._runtime.instructions import trailing_zeros
+from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.progress import Advance, unwatched
 from widetree._runtime.workers import Workers
 from widetree.distances.base import TASK_NANOSECONDS, Distances, upper_pairs

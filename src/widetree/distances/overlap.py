@@ -3,7 +3,8 @@
 import numpy as np
 
 from widetree._runtime.arrays import Array, Floats, Matrix
-from widetree._runtime.jit import kernel, popcount
+from widetree._runtime.instructions import popcount
+from widetree._runtime.jit import kernel
 from widetree._runtime.workers import spans
 from widetree.data.checks import dense_block
 from widetree.distances.base import Distances, Index

@@ -13,6 +13,9 @@ from widetree._runtime.memory import reserve
 from widetree.data.checks import blocks, dense_block, place
 from widetree.distances.base import Index
 
+# Values of these sizes, and their differences, can be squared and summed as they are.
+LEAST_SAFE, GREATEST_SAFE = 1e-60, 1e60
+
 
 @dataclass(frozen=True)
 class Points:
@@ -57,7 +60,7 @@ class Points:
 
 def safe_unit(magnitude: float) -> float:
     """Return 1, or a power of two to divide by if squares would leave floating-point range."""
-    if magnitude == 0 or 1e-60 < magnitude < 1e60:
+    if magnitude == 0 or LEAST_SAFE < magnitude < GREATEST_SAFE:
         return 1.0
     return math.ldexp(1.0, min(max(math.frexp(magnitude)[1], -1000), 1000))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from widetree._runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
 from widetree._runtime.errors import InputError
-from widetree._runtime.jit import kernel
+from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.workers import Workers, spans
 from widetree.data.checks import Extent, check_values, dense_block, is_sparse, place
 from widetree.distances.base import Corner, Distances, Index, positions, upper_pairs
@@ -27,7 +27,7 @@ class Precomputed(Distances):
         return Workers(workers.threads)  # reading is quicker than sending to a cluster
 
     def tile(self, rows: Index, columns: Index) -> Floats:
-        tile = self._raw(positions(rows, self.count), positions(columns, self.count))
+        tile = self._raw(rows, columns)
         if self.unit != 1:
             tile /= self.unit
         return np.square(tile, out=tile) if self.squared else tile
@@ -38,10 +38,12 @@ class Precomputed(Distances):
             differ[part] = self._raw(first[part], second[part]).diagonal() != 0
         return differ
 
-    def _raw(self, rows: Ints, columns: Ints) -> Floats:
+    def _raw(self, rows: Index, columns: Index) -> Floats:
+        in_a_run = isinstance(columns, slice)
+        rows, columns = positions(rows, self.count), positions(columns, self.count)
         out = np.empty((len(rows), len(columns)))
         if self.values.ndim == 1:
-            _from_condensed(self.values, self.count, rows, columns, out)
+            _from_condensed(self.values, self.count, rows, columns, in_a_run, out)
         else:
             _from_square(self.values, rows, columns, out)
         return out
@@ -55,7 +57,7 @@ class Stored(Precomputed):
         self.square = square
 
     def tile(self, rows: Index, columns: Index) -> Floats:
-        return self._raw(positions(rows, self.count), positions(columns, self.count))
+        return self._raw(rows, columns)
 
     def matrix(self, workers: Workers, items: Ints | None = None) -> Floats:
         return self.square if items is None else super().matrix(workers, items)
@@ -93,11 +95,16 @@ def looks_like_distances(values: Matrix, extent: Extent, workers: Workers) -> bo
     )
 
 
+def samples_of(pairs: int) -> int | None:
+    """Return the number of samples that make this many pairs, if any does."""
+    count = (1 + math.isqrt(1 + 8 * pairs)) // 2
+    return count if count * (count - 1) // 2 == pairs else None
+
+
 def _check_condensed(values: Array, workers: Workers) -> tuple[int, Extent]:
-    count = (1 + math.isqrt(1 + 8 * len(values))) // 2
     if len(values) == 0:
         raise InputError("clustering needs at least 2 samples; the condensed vector is empty")
-    if count * (count - 1) // 2 != len(values):
+    if (count := samples_of(len(values))) is None:
         raise InputError(
             f"a condensed vector has n(n-1)/2 distances, and {len(values):,} is no such number; "
             "for samples with one feature, pass y.reshape(-1, 1)"
@@ -156,13 +163,26 @@ def _first_flaw(values: Matrix, slack: float, workers: Workers) -> tuple[int, in
     return next(filter(None, workers.map_here(flaw_in, corners)), None)
 
 
+@inlined
+def pair_place(count: int, i: int, j: int) -> int:
+    """Return where the pair i < j lies in a condensed vector."""
+    return (i * (2 * count - 3 - i) >> 1) + j - 1
+
+
 @kernel
-def _from_condensed(values: Array, count: int, rows: Ints, columns: Ints, out: Floats) -> None:
+def _from_condensed(
+    values: Array, count: int, rows: Ints, columns: Ints, in_a_run: bool, out: Floats
+) -> None:
     for a in range(len(rows)):
         target = out[a]
-        for b in range(len(columns)):
-            i, j = min(rows[a], columns[b]), max(rows[a], columns[b])
-            target[b] = values[(i * (2 * count - 3 - i) >> 1) + j - 1] if i < j else 0.0
+        if in_a_run and rows[a] < columns[0]:
+            source = values[pair_place(count, rows[a], columns[0]) :]
+            for b in range(len(columns)):
+                target[b] = source[b]
+        else:
+            for b in range(len(columns)):
+                i, j = min(rows[a], columns[b]), max(rows[a], columns[b])
+                target[b] = values[pair_place(count, i, j)] if i < j else 0.0
 
 
 @kernel

@@ -16,11 +16,10 @@ from widetree.distances.products import squared_euclidean
 from widetree.distances.screen import MOST_FEATURES, Screen
 from widetree.engines.clusters import Clusters
 from widetree.engines.merges import Merges
+from widetree.engines.updates import move_centroid
 
 
 class Centroids(Clusters):
-    """A centroid is its cluster's first sample plus a drift, so an offset costs no digits."""
-
     def __init__(
         self, samples: Euclidean, offsets: Floats | None, method: str, sizes: Floats | None
     ) -> None:
@@ -72,12 +71,7 @@ def _combine(
     for step in range(pairs.shape[1]):
         a, b = pairs[0, step], pairs[1, step]
         share = 0.5 if halves else sizes[b] / (sizes[a] + sizes[b])
-        rest, squared = 1 - share, 0.0
-        for f in range(centroids.shape[2]):
-            gap = centroids[b, 0, f] - centroids[a, 0, f]
-            gap += centroids[b, 1, f] - centroids[a, 1, f]
-            centroids[a, 1, f] += share * gap
-            squared += gap * gap
+        rest, squared = 1 - share, move_centroid(centroids[a], centroids[b], share)
         if ward:
             # Offsets put the copies of a sample below 0 from each other, but they merge at 0.
             clipped = rest * share * min(squared + variances[a] + variances[b], 0.0)

@@ -1,29 +1,25 @@
 """The nearest-neighbour chain, for the linkages whose heights cannot invert."""
 
+from typing import Any
+
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.jit import kernel
-from widetree.engines.table import (
-    BOUND,
-    CHAIN_LENGTH,
-    LINK,
-    MERGES,
-    NOT_FINITE,
-    merge,
-    nearest_cluster,
-)
+from widetree.engines.steps import merge, nearest_cluster
+from widetree.engines.tables import BOUND, CHAIN_LENGTH, LINK, MERGES, NOT_FINITE
 
 
 @kernel
 def follow_chains(
     method: int,
     all_rows: Floats,
+    screen: Any,
     all_slots: Ints,
     all_weights: Floats,
     all_counts: Ints,
     goal: int,
     visits: int,
 ) -> None:
-    """Advance each problem to `goal` merges, or until it has read `visits` rows.
+    """Advance each problem to `goal` merges, or until it has made `visits` searches.
 
     Two clusters that are each other's nearest stay so whatever else merges, so they merge at once.
     Taking the lowest slot on a tie orders all pairs strictly, which gives the stated tie rule.
@@ -38,7 +34,7 @@ def follow_chains(
             if length == 0:
                 chain[0], length = 0, 1
             tip = chain[length - 1]
-            nearest, height = nearest_cluster(method, rows, slots, weights, counts, tip)
+            nearest, height = nearest_cluster(method, rows, screen, slots, weights, counts, tip)
             if nearest < 0:
                 raise ValueError(NOT_FINITE)
             # Only rounding can lead further back than one link, and then the distances are tied.
@@ -53,5 +49,5 @@ def follow_chains(
                 a, b = min(tip, nearest), max(tip, nearest)
                 # Rounding must not put a cluster below its parts.
                 height = formed_at[a] = max(height, max(formed_at[a], formed_at[b]))
-                merge(method, rows, slots, weights, counts, a, b, height)
+                merge(method, rows, screen, slots, weights, counts, a, b, height)
         counts[CHAIN_LENGTH] = length

@@ -8,20 +8,21 @@ from numpy.typing import ArrayLike
 
 from widetree._runtime.arrays import Floats, Matrix
 from widetree._runtime.errors import InputError
-from widetree._runtime.memory import reserve
+from widetree._runtime.memory import fits, reserve
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.data.checks import as_numbers
 from widetree.distances.base import Distances
-from widetree.distances.cures import CURES
-from widetree.distances.metrics import Metric, distances_for
-from widetree.engines.merges import Merges, linkage_matrices
+from widetree.distances.metrics import FITTED_TO_SAMPLES, Metric, distances_for
+from widetree.distances.small import MOST_BYTES, small_matrix
+from widetree.engines.merges import Merges, linkage_matrix
 from widetree.engines.plan import choose_plan
 from widetree.engines.recipes import checked_pair
-from widetree.engines.updates import ON_SQUARES
+from widetree.engines.stack import link_checked_stack
+from widetree.engines.updates import BY_ORDER, ON_SQUARES
 from widetree.tree.tree import Tree
 
-_FITTED_TO_SAMPLES = (*CURES, "centred-correlation", "seuclidean", "mahalanobis")
+_SMALL_ENGINE = "Engine: whole matrix, because the input is small."
 
 
 def linkage(
@@ -41,14 +42,14 @@ def linkage(
     `metric="precomputed"` a square matrix of them. A sample of weight w counts as w copies.
     `memory` is the budget in bytes, by default what is available, and `client` is a Dask client.
     """
-    with Workers(threads, client) as workers:
-        values = as_numbers(y)
-        metric = "precomputed" if values.ndim == 1 else metric
-        matrix, _ = link(values, method, metric, workers, weights=weights, memory=memory)
-        if optimal_ordering:
+    workers, values = Workers(threads, client), as_numbers(y)
+    metric = "precomputed" if values.ndim == 1 else metric
+    matrix, _ = link(values, method, metric, workers, weights=weights, memory=memory)
+    if optimal_ordering:
+        with workers:
             tree = in_best_order(Tree.from_linkage(matrix), values, metric, workers, memory)
-            return tree.to_linkage()
-        return matrix
+        return tree.to_linkage()
+    return matrix
 
 
 def in_best_order(
@@ -75,24 +76,35 @@ def link(
 ) -> tuple[Floats, str]:
     """Return the linkage matrix, and a sentence on which engine made it and why."""
     metric = checked_pair(method, metric)
-    if weights is not None and metric in _FITTED_TO_SAMPLES:
+    if weights is not None and metric in FITTED_TO_SAMPLES:
         raise InputError(f"metric {metric!r} is fitted to the samples, so it takes no weights")
-    # Squaring keeps the order of pairs, which is all that single and complete linkage use.
-    squared = method in ON_SQUARES or (metric == "euclidean" and method in ("single", "complete"))
-    distances = distances_for(
-        values,
-        metric,
-        workers,
-        squared,
-        memory=memory,
-        allow_missing=allow_missing,
-        sample_names=sample_names,
-        feature_names=feature_names,
-    )
-    plan = choose_plan(distances, method, _sizes(weights, distances.count), memory, workers)
-    engine = f"Engine: {plan.engine}, because {plan.reason}."
-    announce(engine)
-    return linkage_matrices(_in_true_units(plan.run(), squared, distances)), engine
+    squared = method in ON_SQUARES or (metric == "euclidean" and method in BY_ORDER)
+    if weights is None and (square := _small_matrix(values, metric, squared, memory)) is not None:
+        announce(_SMALL_ENGINE)
+        return link_checked_stack(square[None], method, squared)[0], _SMALL_ENGINE
+    with workers:
+        distances = distances_for(
+            values,
+            metric,
+            workers,
+            squared,
+            memory=memory,
+            allow_missing=allow_missing,
+            sample_names=sample_names,
+            feature_names=feature_names,
+        )
+        plan = choose_plan(distances, method, _sizes(weights, distances.count), memory, workers)
+        engine = f"Engine: {plan.engine}, because {plan.reason}."
+        announce(engine)
+        return linkage_matrix(_in_true_units(plan.run(), squared, distances)), engine
+
+
+def _small_matrix(
+    values: Matrix, metric: Metric, squared: bool, memory: float | None
+) -> Floats | None:
+    if not isinstance(values, np.ndarray) or callable(metric) or metric in FITTED_TO_SAMPLES:
+        return None
+    return small_matrix(values, metric, squared) if fits(MOST_BYTES, memory) else None
 
 
 def _sizes(weights: ArrayLike | None, count: int) -> Floats | None:

@@ -20,7 +20,7 @@ class Merges(NamedTuple):
     def joined(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    def take(self, index: Array | slice | tuple[Ints, Ints]) -> Self:
+    def take(self, index: Array | slice) -> Self:
         return type(self)(self.first[index], self.second[index], self.heights[index])
 
     def sorted(self) -> Self:
@@ -31,14 +31,12 @@ class Merges(NamedTuple):
         return self.take(order)
 
 
-def linkage_matrices(merges: Merges) -> Floats:
-    """Number the nodes of ordered merges, for one tree or a stack."""
-    first, second = (np.ascontiguousarray(np.atleast_2d(side)) for side in merges[:2])
-    trees, steps = first.shape
-    matrices = np.empty((trees, steps, 4))
-    _number(first, second, np.empty(2 * steps + 1, np.int64), matrices)
-    matrices[..., 2] = merges.heights
-    return matrices.reshape(*merges.heights.shape, 4)
+def linkage_matrix(merges: Merges) -> Floats:
+    """Number the nodes of ordered merges."""
+    matrix = np.empty((len(merges.heights), 4))
+    matrix[:, 0], matrix[:, 1], matrix[:, 2] = merges
+    number_nodes(matrix, np.empty(2 * len(matrix) + 1, np.int64))
+    return matrix
 
 
 @inlined
@@ -51,16 +49,15 @@ def root_of(parents: Ints, node: int) -> int:
 
 
 @kernel
-def _number(first: Ints, second: Ints, parents: Ints, matrices: Floats) -> None:
-    count = first.shape[1] + 1
-    for tree in range(len(first)):
-        matrix = matrices[tree]
-        for node in range(len(parents)):
-            parents[node] = node
-        for step in range(count - 1):
-            a, b = root_of(parents, first[tree, step]), root_of(parents, second[tree, step])
-            parents[a] = parents[b] = count + step
-            size_a = 1.0 if a < count else matrix[a - count, 3]
-            size_b = 1.0 if b < count else matrix[b - count, 3]
-            matrix[step, 0], matrix[step, 1] = min(a, b), max(a, b)
-            matrix[step, 3] = size_a + size_b
+def number_nodes(matrix: Floats, parents: Ints) -> None:
+    """Complete a linkage matrix whose first two columns hold a sample from each side."""
+    count = len(matrix) + 1
+    for node in range(len(parents)):
+        parents[node] = node
+    for step in range(count - 1):
+        a, b = root_of(parents, int(matrix[step, 0])), root_of(parents, int(matrix[step, 1]))
+        parents[a] = parents[b] = count + step
+        size_a = 1.0 if a < count else matrix[a - count, 3]
+        size_b = 1.0 if b < count else matrix[b - count, 3]
+        matrix[step, 0], matrix[step, 1] = min(a, b), max(a, b)
+        matrix[step, 3] = size_a + size_b

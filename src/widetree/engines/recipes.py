@@ -30,8 +30,7 @@ def checked_pair(method: str, metric: Metric) -> Metric:
     """Refuse a linkage and a metric that have no meaning together, and return the metric."""
     one_of("method", method, METHODS)
     metric = checked_metric(metric)
-    allowed = _metrics_for_squares(method)
-    if method in ON_SQUARES and metric not in allowed:
+    if method in ON_SQUARES and metric not in (allowed := _metrics_for_squares(method)):
         raise InputError(
             f"{method} linkage needs a Euclidean geometry, so its metric must be one of "
             f"{', '.join(allowed)}; got {metric!r}"

@@ -13,8 +13,8 @@ from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers
 from widetree.distances.neighbours import Neighbours
 from widetree.engines.clusters import Clusters
-from widetree.engines.dense import link_square
 from widetree.engines.merges import Merges
+from widetree.engines.merging import link_square
 
 # Heights this close, relatively, may be one value computed in two ways.
 _TIED = 1e-11
