@@ -58,7 +58,7 @@ class Workers:
     ) -> Iterator[Outcome]:
         """Yield `function(task)` for each task, from this process's threads."""
         tasks = iter(tasks)
-        opening = list(islice(tasks, 2))
+        opening = list(islice(tasks, self.threads + 1))
         tasks = chain(opening, tasks)
         if self.threads == 1 or len(opening) < 2 or hasattr(_this_thread, "abandoned"):
             yield from map(function, tasks)
@@ -72,6 +72,11 @@ class Workers:
             return function(task)
 
         try:
+            if len(opening) <= self.threads:
+                # Doing one task here spares short jobs the wait for two threads to wake.
+                pending.extend(pool.submit(attempt, task) for task in opening[1:])
+                yield function(opening[0])
+                tasks = iter(())
             for task in tasks:
                 pending.append(pool.submit(attempt, task))
                 if len(pending) > 2 * self.threads:

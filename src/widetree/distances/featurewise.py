@@ -75,7 +75,7 @@ class Featurewise(Distances):
             return feature_chunks(self.points.values)
         features = self.points.features
         work = self.count**2 * self.cost / 2
-        parts = max(self.count * features / _BLOCK_VALUES, min(2, work / 2e5), 1)
+        parts = max(self.count * features / _BLOCK_VALUES, min(2, work / 3e5), 1)
         return spans(features, -(-features // 2 ** int(np.ceil(np.log2(parts)))))
 
     def _only(self, features: slice) -> Self:

@@ -76,14 +76,35 @@ def feature_means(values: Matrix, skip_missing: bool = False) -> Floats:
 
 def unit_rows(points: Points, centre: bool, metric: str, names: Sequence[str]) -> Points:
     """Scale rows to length 1, after removing each one's mean if `centre`."""
-    low, high = np.full(points.count, np.inf), np.full(points.count, -np.inf)
     means = np.zeros(points.count)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for rows, _, block in points.blocks() if centre else ():
+            means[rows] += block.sum(axis=1, dtype=np.float64) / points.features
+        centred = replace(points, shifts=means if centre else None)
+        lengths = _lengths(centred)
+        by_rounding = 1e-12 * math.sqrt(points.features) * np.abs(means)
+    if ((lengths > by_rounding + LEAST_SAFE) & (lengths < GREATEST_SAFE)).all():
+        return replace(centred, scales=1 / lengths)
+    # Dividing by the spread first keeps the squares of huge and tiny rows in range.
+    rough = 1 / _checked_spreads(points, centre, means, metric, names)
+    return replace(centred, scales=rough / _lengths(replace(centred, scales=rough)))
+
+
+def _lengths(points: Points) -> Floats:
+    squares = np.zeros(points.count)
+    for rows, _, block in points.blocks():
+        squares[rows] += np.einsum("ij,ij->i", block, block, dtype=np.float64, casting="same_kind")
+    return np.sqrt(squares)
+
+
+def _checked_spreads(
+    points: Points, centre: bool, means: Floats, metric: str, names: Sequence[str]
+) -> Floats:
+    low, high = np.full(points.count, np.inf), np.full(points.count, -np.inf)
     with np.errstate(over="ignore", invalid="ignore"):
         for rows, _, block in points.blocks():
             low[rows] = np.minimum(low[rows], block.min(axis=1))
             high[rows] = np.maximum(high[rows], block.max(axis=1))
-            if centre:
-                means[rows] += block.sum(axis=1, dtype=np.float64) / points.features
         spread = high - low if centre else np.maximum(high, -low)
     if not spread.all():
         raise InputError(
@@ -95,13 +116,7 @@ def unit_rows(points: Points, centre: bool, metric: str, names: Sequence[str]) -
         raise InputError(
             f"{place('row', row, names)} is at the edge of floating-point range; rescale the data"
         )
-    # Dividing by the spread first keeps the squares of huge and tiny rows in range.
-    rough = 1 / spread
-    points = replace(points, shifts=means if centre else None, scales=rough)
-    squares = np.zeros(points.count)
-    for rows, _, block in points.blocks():
-        squares[rows] += np.square(block, out=block).sum(axis=1)
-    return replace(points, scales=rough / np.sqrt(squares))
+    return spread
 
 
 def ranks(values: Matrix) -> Array:

@@ -11,11 +11,14 @@ from widetree._runtime.jit import kernel
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.base import Corner, Distances, transpose, upper_pairs
+from widetree.distances.featurewise import Featurewise
 from widetree.engines.edges import least_edge
 from widetree.engines.merges import Merges, root_of
 
 
 def link_single(distances: Distances, workers: Workers) -> Merges:
+    if isinstance(distances, Featurewise) and distances.is_wide:
+        return _edges(distances.matrix(workers), np.arange(distances.count)).sorted()
     corners = upper_pairs(spans(distances.count, distances.side()))
     edges: list[Merges] = []
     waiting = 0
@@ -46,12 +49,15 @@ def _kruskal(first: Ints, second: Ints, parents: Ints, needed: Bools) -> None:
 
 def _tile_tree(distances: Distances, corner: Corner) -> Merges:
     rows, columns = corner
-    tile = distances.tile(rows, columns)
     sides = corner[:1] if rows is columns else corner
     samples = np.concatenate([np.arange(side.start, side.stop) for side in sides])
-    flipped = tile if rows is columns else np.empty(tile.shape[::-1])
-    if rows is not columns:
-        transpose(tile, flipped, 0, 0, False)
+    return _edges(distances.tile(rows, columns), samples)
+
+
+def _edges(tile: Floats, samples: Ints) -> Merges:
+    flipped = tile
+    if len(samples) > len(tile):
+        transpose(tile, flipped := np.empty(tile.shape[::-1]), 0, 0, False)
     links, first, second = np.empty((3, len(samples)), np.int64)
     keys, heights = np.empty((2, len(samples)))
     prim(tile, flipped, keys, links, first, second, heights)
