@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 from widetree import InputError, TooLargeError
 from widetree._runtime import memory
-from widetree.io import body
+from widetree.io import body, bulk
 from widetree.io.reading import read
 
 CLEAN = "gene,A,007,1e5\nNA,1.5,-2,3\n007,4,5.25,6\nNA,7,,9.5\nSEPT2,10,11,1200.5\n"
@@ -21,12 +21,14 @@ VALUES = [[1.5, -2, 3], [4, 5.25, 6], [7, np.nan, 9.5], [10, 11, 1200.5]]
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture(params=["by cell", "in bulk"])
+@pytest.fixture(params=["by cell", "NumPy", "Polars, by rows", "Polars, by columns"])
 def load(request, tmp_path, monkeypatch):
-    """Read some text with each of the two number parsers."""
-    if request.param == "in bulk":
-        monkeypatch.setattr(body, "_CELLS_WORTH_POLARS", 0)
-        monkeypatch.setattr(body, "_ROWS_WORTH_POLARS", 1)
+    """Read some text with each of the number parsers."""
+    if request.param == "by cell":
+        monkeypatch.setattr(bulk.Bulk, "parse", lambda *_: None)
+    monkeypatch.setattr(bulk.polars_policy, "takes", lambda _: "Polars" in request.param)
+    monkeypatch.setattr(bulk.Bulk, "by_columns", "columns" in request.param)
+    if "Polars" in request.param:
         monkeypatch.setattr(body, "_BLOCK_CELLS", 1)
 
     def load(text, samples="columns"):
@@ -248,15 +250,18 @@ def large(tmp_path_factory):
     return path, frame
 
 
-def test_large_tables_round_trip_exactly_in_bulk(large, tmp_path, monkeypatch):
+@pytest.mark.parametrize("polars", [False, True])
+def test_large_tables_round_trip_exactly_in_bulk(large, tmp_path, monkeypatch, polars):
     path, frame = large
-    monkeypatch.setattr(body, "_CELLS_WORTH_POLARS", 0)
+    monkeypatch.setattr(bulk.polars_policy, "takes", lambda _: polars)
     monkeypatch.delattr(body.Body, "_by_cell")
     assert_array_equal(read(path, "rows").values, frame)
     frame.T.to_csv(tmp_path / "wide.csv", sep=";", decimal=",")
     wide = read(tmp_path / "wide.csv", "columns")
     assert_array_equal(wide.values, frame)
     assert wide.sample_names == tuple(frame.index)
+    frame.to_csv(tmp_path / "spaced.txt", sep=" ", na_rep="NA", index_label="id")
+    assert_array_equal(read(tmp_path / "spaced.txt", "rows").values, frame)
 
 
 def test_a_typo_deep_in_a_large_table(large, tmp_path):
@@ -270,7 +275,7 @@ def test_a_typo_deep_in_a_large_table(large, tmp_path):
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_reading_after_a_fork(large, monkeypatch):
-    monkeypatch.setattr(body, "_CELLS_WORTH_POLARS", 0)
+    monkeypatch.setattr(bulk, "_WORTH_IMPORTING", 0)
     read(large[0], "rows")
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(read, (large[0], "rows")).get(60).values, large[1])

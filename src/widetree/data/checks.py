@@ -58,7 +58,7 @@ def as_matrix(values: Any) -> Matrix:
     return values
 
 
-def dense_block(values: Matrix, rows: slice | Ints, features: slice = slice(None)) -> Array:
+def dense_block(values: Matrix, rows: slice | Ints, features: slice | Ints = slice(None)) -> Array:
     """Return part of any matrix as a NumPy array, which may be a view of the input."""
     block = values[rows, features]
     return np.asarray(block.toarray() if is_sparse(block) else block)

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from unicodedata import normalize
 
 from widetree._runtime.errors import InputError
@@ -18,6 +19,11 @@ from widetree.io.faults import errors_naming
 from widetree.io.grid import Grid, trimmed
 from widetree.io.text import read_lines
 from widetree.io.workbook import is_workbook, read_sheet
+
+_ENDINGS = re.compile(r"(?i)(\.(bam|sam|cram|cel|fastq|fq|txt|gz))+$")
+
+# Puts names in the form in which they are compared.
+Spelling: TypeAlias = Callable[[Sequence[str]], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -46,18 +52,20 @@ class Sheet:
             return float(len(self) == count)
         return self.best_key(names)[2] / max(1, min(len(self), count))
 
-    def best_key(self, names: Sequence[str]) -> tuple[str, Callable[[str], str], int]:
+    def best_key(self, names: Sequence[str]) -> tuple[str, Spelling, int]:
         """Return the column and spelling under which most names are found, and how many."""
-        best: tuple[str, Callable[[str], str], int] = "", str, 0
-        for spelling in (str, _loosely):
-            wanted = set(map(spelling, names)) - {""}
-            if spelling is not str and len(wanted) < len(set(names)):
+        best: tuple[str, Spelling, int] = "", tuple, 0
+        spellings: tuple[Spelling, ...] = tuple, _loosely
+        for spelling in spellings:
+            wanted = set(spelling(names))
+            wanted.discard("")
+            if spelling is _loosely and len(wanted) < len(set(names)):
                 break
             for heading, texts in self.columns.items():
-                if (found := len(wanted.intersection(map(spelling, texts)))) > best[2]:
+                if (found := len(wanted.intersection(spelling(texts)))) > best[2]:
                     best = heading, spelling, found
-            if best[2] == min(len(wanted), len(self)):
-                break
+                if best[2] == min(len(wanted), len(self)):
+                    return best
         return best
 
 
@@ -87,25 +95,27 @@ def annotate(dataset: Any, annotations: Any) -> Dataset:
             f"its first holds {listed(first) or 'nothing'}"
         )
     others = {heading: texts for heading, texts in sheet.columns.items() if heading != key}
-    used = set(map(spelling, names))
-    rows: dict[str, int] = {}
-    for row, name in enumerate(sheet.columns[key]):
-        first_row = rows.setdefault(spelling(name), row)
-        differs = any(texts[row] != texts[first_row] for texts in others.values())
-        if differs and spelling(name) in used:
-            raise InputError(f"the annotations list {name!r} twice, with different values")
-    places = [rows.get(spelling(name)) for name in names]
-    absent = [name for name, place in zip(names, places, strict=True) if place is None]
-    unused = [name for name in sheet.columns[key] if name and spelling(name) not in used]
+    keys, wanted = spelling(sheet.columns[key]), spelling(names)
+    rows = dict(zip(keys, range(len(keys)), strict=True))
+    places = list(map(rows.get, wanted, repeat(-1)))
+    absent, unused = [], []
+    if not found == len(names) == len(keys):
+        used = set(wanted)
+        for row, (name, spelt) in enumerate(zip(sheet.columns[key], keys, strict=True)):
+            if spelt not in used:
+                unused += [name] * bool(name)
+            elif any(texts[row] != texts[rows[spelt]] for texts in others.values()):
+                raise InputError(f"the annotations list {name!r} twice, with different values")
+        absent = [name for name, place in zip(names, places, strict=True) if place < 0]
     notes = []
-    if spelling is not str:
+    if spelling is _loosely:
         notes.append("Matched the annotations apart from case, punctuation, folders and endings.")
     if absent:
         notes.append(f"No annotations for {len(absent):,} of the samples: {listed(absent, 5)}.")
     if unused:
         notes.append(f"No data for {len(unused):,} of the annotated names: {listed(unused, 5)}.")
     joined = {
-        heading: label_cells(["" if place is None else texts[place] for place in places])
+        heading: label_cells(list(map([*texts, ""].__getitem__, places)))
         for heading, texts in others.items()
     }
     return _with(data, joined, notes)
@@ -123,18 +133,22 @@ def load_sheet(annotations: Any) -> Sheet:
         frame = annotations if hasattr(annotations, "columns") else annotations.to_frame("label")
         if not hasattr(frame.index, "step"):  # a RangeIndex only counts the rows
             frame = frame.reset_index(allow_duplicates=True)
-        items = frame.astype(object).where(frame.notna(), None).items()
+        items = [
+            (heading, column.to_numpy(object, na_value=None).tolist())
+            for heading, column in frame.items()
+        ]
     elif hasattr(annotations, "get_columns"):
-        items = annotations.to_dict().items()
+        items = list(annotations.to_dict(as_series=False).items())
     elif isinstance(annotations, Mapping):
-        items = annotations.items()
+        items = list(annotations.items())
     else:
         raise InputError(
             "annotations must be a path, a data frame or a mapping of columns; "
             f"got {type(annotations).__name__}"
         )
     for heading, cells in items:
-        headings.add_label(columns, str(heading), [as_label(cell).strip() for cell in cells])
+        texts = [cell if type(cell) is str else as_label(cell) for cell in cells]
+        headings.add_label(columns, str(heading), list(map(str.strip, texts)))
     if len(set(map(len, columns.values()))) > 1:
         raise InputError("the columns of the annotations differ in length")
     return Sheet(columns)
@@ -184,7 +198,8 @@ def _is_short(rows: list[list[str]], widths: list[int], top: int, width: int) ->
     return not headings.is_identifier(rows[top + 1][0]) and " " not in rows[top][0].strip()
 
 
-def _loosely(name: str) -> str:
+def _loosely(names: Sequence[str]) -> list[str]:
     """Undo what tools do to names: folders, file endings, and R's dots and leading X."""
-    stem = re.sub(r"(?i)(\.(bam|sam|cram|cel|fastq|fq|txt|gz))+$", "", re.split(r"[/\\]", name)[-1])
-    return re.sub(r"[\W_]", ".", normalize("NFKC", re.sub(r"^X(?=\d)", "", stem)).lower())
+    stems = (_ENDINGS.sub("", re.split(r"[/\\]", name)[-1]) for name in names)
+    stems = (normalize("NFKC", re.sub(r"^X(?=\d)", "", stem)) for stem in stems)
+    return [re.sub(r"[\W_]", ".", stem.lower()) for stem in stems]

@@ -1,9 +1,6 @@
 """The numbers of a delimited table."""
 
 import functools
-import math
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,14 +10,11 @@ from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers, spans
+from widetree.io.bulk import Bulk, Texts, polars_policy
 from widetree.io.cells import Notation
 from widetree.io.grid import Grid, trimmed
 
 _BLOCK_CELLS = 2**21
-# Smaller tables are parsed by Python in less time than it takes to import Polars.
-_CELLS_WORTH_POLARS = 2**20
-# Polars has a fixed cost for each column, which fewer rows do not repay.
-_ROWS_WORTH_POLARS = 128
 
 
 @dataclass(frozen=True)
@@ -40,27 +34,43 @@ class Body:
     ragged: bool = False
     missing: str = "NA"
 
-    def parse(self) -> tuple[Floats, dict[int, Sequence[str]], dict[int, int]]:
+    def parse(self) -> tuple[Floats, dict[int, list[str]], dict[int, int]]:
         """Return the numbers, the other columns' text, and where numbers were unreadable.
 
         The last maps a column to the first row, counted from `start`, that holds something else.
         """
         shape = self.stop - self.start, len(self.numeric)
-        block_rows = max(4 * _ROWS_WORTH_POLARS, _BLOCK_CELLS // self.width)
+        block_rows = max(512, _BLOCK_CELLS // self.width)
         needed = 8 * shape[1] * (shape[0] + 3 * min(shape[0], block_rows))
         reserve(needed, f"a table of {shape[0]:,} x {shape[1]:,} numbers")
-        worth = _CELLS_WORTH_POLARS // (64 if "polars" in sys.modules else 1)
-        in_bulk = _polars.usable and shape[0] >= _ROWS_WORTH_POLARS and math.prod(shape) >= worth
-        values = np.empty(shape, order="F" if in_bulk else "C")
-        others: list[Sequence[str]] = []
-        unreadable: dict[int, int] = {}
-        blocks = spans(shape[0], block_rows)
-        parsed = Workers().map_here(
-            lambda block: self._in_bulk(block, values) if in_bulk else None, blocks
+        bulk = Bulk(
+            self.grid.separator,
+            len(self.grid.cells(self.start)),
+            self.width,
+            self.numeric,
+            self._others,
+            self.notation.decimal,
+            self.missing,
+            shape[0],
+            polars_policy.takes(shape[0] * self.width),
         )
-        for block, texts in zip(blocks, parsed, strict=True):
-            others += texts or self._by_cell(block, values, unreadable)
-        return values, dict(zip(self._others, zip(*others, strict=True), strict=True)), unreadable
+        if not bulk.by_columns:
+            block_rows = _BLOCK_CELLS // (8 * self.width)
+        values = np.empty(shape, order="F" if bulk.by_columns else "C")
+        texts: dict[int, list[str]] = {column: [] for column in self._others}
+        unreadable: dict[int, int] = {}
+
+        def in_bulk(block: slice) -> Texts | None:
+            rows = self.grid.rows[self.start + block.start : self.start + block.stop]
+            return bulk.parse(rows, values[block])
+
+        blocks = spans(shape[0], block_rows)
+        workers = Workers(None if bulk.uses_polars else 1)
+        for block, found in zip(blocks, workers.map_here(in_bulk, blocks), strict=True):
+            found = self._by_cell(block, values, unreadable) if found is None else found
+            for cells, more in zip(texts.values(), found, strict=True):
+                cells += more
+        return values, texts, unreadable
 
     def cells(self, row: int) -> list[str]:
         """Return exactly `width` cells of a row, counted from `start`."""
@@ -81,9 +91,7 @@ class Body:
     def _others(self) -> list[int]:
         return sorted(set(range(self.width)).difference(self.numeric))
 
-    def _by_cell(
-        self, block: slice, values: Floats, unreadable: dict[int, int]
-    ) -> list[Sequence[str]]:
+    def _by_cell(self, block: slice, values: Floats, unreadable: dict[int, int]) -> Texts:
         texts: list[Sequence[str]] = []
         first, last = self.numeric[0], self.numeric[-1]
         adjacent = last + 1 - first == len(self.numeric)
@@ -103,61 +111,4 @@ class Body:
                 for column, number in zip(self.numeric, numbers, strict=True):
                     if number is None:
                         unreadable.setdefault(column, row)
-        return texts
-
-    def _in_bulk(self, block: slice, values: Floats) -> list[Sequence[str]] | None:
-        """Parse rows with Polars, and return the text in each.
-
-        Return None if anything is out of the ordinary, and leave the verdict to `_by_cell`.
-        """
-        import polars as pl
-
-        separator, first = self.grid.separator, self.start + block.start
-        rows = self.grid.rows[first : self.start + block.stop]
-        stored = len(self.grid.cells(first))
-        commas = self.notation.decimal == ","
-        if stored < self.width or (commas and separator == ","):
-            return None
-        numeric = list(map(str, self.numeric))
-        schema = dict.fromkeys(map(str, range(stored)), pl.String())
-        try:
-            frame = pl.read_csv(
-                "".join(rows).encode(),
-                has_header=False,
-                separator=separator,
-                schema=schema | dict.fromkeys(numeric, pl.Float64()),
-                null_values=dict.fromkeys(numeric, self.missing),
-                decimal_comma=commas,
-            )
-        except pl.exceptions.PolarsError:
-            return None
-        if frame.height != len(rows):
-            return None
-        texts = [frame.to_series(at).fill_null("").to_list() for at in self._others]
-        surplus = (frame.to_series(at) for at in range(self.width, stored))
-        if any('"' in "".join(cells) for cells in texts) or any(
-            (cells.fill_null("") != "").any() for cells in surplus
-        ):
-            return None
-        # Polars takes a row that is cut short for one with missing values, and a point for a comma.
-        for row in frame.to_series(self.width - 1).is_null().arg_true().to_list():
-            self.cells(block.start + row)
-        if commas and sum(row.count(".") for row in rows) > "".join(map("".join, texts)).count("."):
-            return None
-        columns = frame.get_columns()
-        values[block] = pl.DataFrame([columns[at] for at in self.numeric]).to_numpy()
-        return list(zip(*texts, strict=True)) or [()] * len(rows)
-
-
-class _Polars:
-    """Polars' threads do not survive a fork, and a child that calls on them hangs."""
-
-    usable = True
-
-    def after_fork(self) -> None:
-        self.usable = "polars" not in sys.modules
-
-
-_polars = _Polars()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_polars.after_fork)
+        return list(zip(*texts, strict=True))

@@ -16,6 +16,7 @@ _NUMERAL = re.compile(
     r"[-+\u2212<>\u2264\u2265~$\u20ac\xa3('\s]*+"
     r"(?:[.,]?\d[\d.,'\u2019\s]*+(?:[eE][-+]?\d+)?[-%)*\u20ac]?|(?i:inf|infinity))\s*"
 )
+_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:\n|$))++")
 _SPACED = re.compile(r"[-+]?\d{1,3}(?:[ \xa0\u202f'\u2019]\d{3})+(?:[.,]\d+)?")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[{other}]\d+)?")
@@ -26,6 +27,12 @@ _DECIMAL = {mark: re.compile(rf"[-+]?\d*[{mark}]\d+(?:[eE][-+]?\d+)?") for mark 
 
 def is_missing(cell: str) -> bool:
     return cell.strip().lower() in MISSING
+
+
+def missing_word(cells: Sequence[str]) -> str:
+    """Return the first word among some cells that marks a missing value, or else "NA"."""
+    words = () if _PLAIN_NUMBERS.fullmatch("\n".join(cells)) else filter(str.strip, cells)
+    return next(filter(is_missing, words), "NA")
 
 
 def is_numeral(cell: str) -> bool:
@@ -44,6 +51,8 @@ def is_whole(cell: str) -> bool:
 def is_text(cells: Iterable[str]) -> bool:
     """Say whether cells are labels, as opposed to numbers with some mistakes among them."""
     cells = list(cells)
+    if _PLAIN_NUMBERS.fullmatch("\n".join(cells)):
+        return False
     others = list(filterfalse(_NUMERAL.fullmatch, cells))
     return len(set(filterfalse(is_missing, others))) > len(cells) - len(others)
 
@@ -57,7 +66,11 @@ def as_label(value: object) -> str:
 
 def label_cells(cells: Sequence[str]) -> list[str]:
     """Blank the cells that say "unknown". "None" is a label: no treatment, for example."""
-    return ["" if is_missing(cell) and cell.lower() != "none" else cell.strip() for cell in cells]
+    labels = {
+        cell: "" if is_missing(cell) and cell.lower() != "none" else cell.strip()
+        for cell in set(cells)
+    }
+    return list(map(labels.__getitem__, cells))
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:
@@ -101,9 +114,9 @@ def notation_of(cells: Sequence[str], separator: str) -> Notation:
 
     It takes two cells to depart from the usual, so that one typo stays an error.
     """
-    marked = [cell.strip() for cell in cells if "," in cell or "." in cell]
-    if separator != ";" and not any("," in cell for cell in marked):
+    if separator != ";" and "," not in "".join(cells):
         return Notation()
+    marked = [cell.strip() for cell in cells if "," in cell or "." in cell]
     decimal = {mark: [cell for cell in marked if _DECIMAL[mark].fullmatch(cell)] for mark in ".,"}
     grouped = {mark: [cell for cell in marked if _GROUPED[mark].fullmatch(cell)] for mark in ".,"}
     votes = {

@@ -10,10 +10,10 @@ from widetree.io import headings
 from widetree.io.body import Body
 from widetree.io.cells import (
     Notation,
-    is_missing,
     is_numeral,
     is_text,
     label_cells,
+    missing_word,
     notation_of,
     quoted,
 )
@@ -64,7 +64,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
         raise InputError("the table has no column of numbers")
     seen = [cells[at] for cells in sample for at in numeric[:100]]
     notation = _notation(grid, layout, seen)
-    missing = next((cell for cell in set(seen) if cell and is_missing(cell)), "NA")
+    missing = missing_word(seen)
     body = Body(
         grid, layout.start, layout.stop, layout.width, numeric, notation, layout.ragged, missing
     )
@@ -90,7 +90,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
     if len(kept) < len(numeric):
         values, numeric = values.take(kept, axis=1), [numeric[at] for at in kept]
 
-    columns = {column: [cell.strip() for cell in texts[column]] for column in sorted(texts)}
+    columns = {column: list(map(str.strip, texts[column])) for column in sorted(texts)}
     names = _name_column(layout, columns)
     row_labels: dict[str, list[str]] = {}
     for column, cells in columns.items():
@@ -115,7 +115,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
 
 
 def _notation(grid: Grid, layout: Layout, cells: list[str]) -> Notation:
-    if grid.separator != "," and not any("," in cell or "." in cell for cell in cells):
+    if grid.separator != "," and not any(mark in "".join(cells) for mark in ",."):
         # Whole numbers so far, but a decimal comma may come in any row.
         rows = (row for row in range(layout.start, layout.stop) if "," in grid.rows[row])
         for _, row in zip(range(50), rows, strict=False):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from widetree._runtime.errors import InputError
 from widetree.io import headings
-from widetree.io.cells import is_missing
+from widetree.io.cells import is_missing, is_numeral
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, split, trimmed
 from widetree.io.layout import without_other_rows
@@ -108,14 +108,16 @@ def read_by_header(grid: Grid, suffix: str) -> Table | None:
     """Read the formats that their first headings give away; return None for any other."""
     for row in range(min(20, len(grid))):
         header = trimmed(split(grid.rows[row][:500], grid.separator))
-        keys = [headings.key(heading) for heading in header]
+        # Rows of data, which are most of those tried, need only a glance.
+        is_data = len(header) > 1 and is_numeral(header[1])
+        keys = list(map(headings.key, header[: 3 if is_data else 20]))
         if keys[:6] == _FEATURE_COUNTS:
             return _after_header(grid, row, 6, "featureCounts")
         if len(header) > 1 and keys[0] in _CBIOPORTAL_NAMES:
             lead = next((at for at, key in enumerate(keys) if key not in _CBIOPORTAL_KEYS), 1)
             return _after_header(grid, row, lead, "cBioPortal")
         weighted = row + 1 < len(grid) and grid.rows[row + 1].lstrip('"').startswith("EWEIGHT")
-        if "gweight" in keys[:20] or (len(keys) > 2 and (weighted or suffix in (".pcl", ".cdt"))):
+        if "gweight" in keys or (len(keys) > 2 and (weighted or suffix in (".pcl", ".cdt"))):
             return _read_eisen(grid, row, suffix)
     return None
 

@@ -23,9 +23,9 @@ def read_fps(lines: Sequence[str]) -> Table:
     names: list[str] = []
     packed: list[bytes] = []
     for number, line in enumerate(lines, 1):
-        if declared := re.fullmatch(r"#num_bits=([0-9]{1,9})\s*", line):
-            bits = int(declared[1])
         if line.startswith("#") or line.isspace():
+            if declared := re.fullmatch(r"#num_bits=([0-9]{1,9})\s*", line):
+                bits = int(declared[1])
             continue
         digits, *rest = line.strip().split("\t") if "\t" in line else line.strip().split(None, 1)
         try:

@@ -75,6 +75,12 @@ def split(row: str, separator: str) -> list[str]:
     return row.split(separator)
 
 
+def columns_of(rows: Sequence[Sequence[str]], count: int) -> list[tuple[str, ...]]:
+    """Return the first `count` columns, with empty cells where a row is short."""
+    padded = [(*row[:count], *[""] * (count - len(row))) for row in rows]
+    return list(zip(*padded, strict=True))
+
+
 def trimmed(cells: list[str]) -> list[str]:
     """Drop the empty cells that trailing separators leave."""
     end = len(cells)
@@ -86,7 +92,8 @@ def trimmed(cells: list[str]) -> list[str]:
 def _with_tabs(row: str) -> str:
     """Put tabs for runs of spaces. NumPy starts its header with "# ", which is no cell."""
     row = "#" + row[1:].lstrip() if row.startswith("#") else row
-    return "\t".join(_SPACED_CELL.findall(row) if '"' in row else row.split())
+    cells = _SPACED_CELL.findall(row) if '"' in row else row.split()
+    return "\t".join(cells) + "\n" * row.endswith("\n")
 
 
 def _quoted_cells(row: str, separator: str) -> list[str]:

@@ -9,7 +9,7 @@ from widetree._runtime.errors import InputError
 from widetree.io import headings
 from widetree.io.cells import is_missing, is_numeral, is_text, is_whole, is_word, listed
 from widetree.io.delimited import Layout
-from widetree.io.grid import Grid, trimmed
+from widetree.io.grid import Grid, columns_of, trimmed
 
 # Enough columns to judge a row by.
 _JUDGED = 200
@@ -23,11 +23,11 @@ def find_layout(grid: Grid) -> Layout:
     width = median_high(len(trimmed(cells)) for cells in sample)
     sample = [cells + [""] * (width - len(cells)) for cells in sample]
     margin = next(at for at in range(width) if any(cells[at].strip() for cells in sample))
+    end = min(width, margin + _JUDGED)
     numeric = [
         column
-        for column in range(margin, min(width, margin + _JUDGED))
-        if any(is_numeral(cells[column]) for cells in sample)
-        and not is_text(cells[column] for cells in sample)
+        for column, cells in enumerate(columns_of(sample, end)[margin:], margin)
+        if any(map(is_numeral, cells)) and not is_text(cells)
     ] or [width - 1]
     judged = [column for column in numeric if column > margin] or numeric
 
@@ -218,9 +218,7 @@ def _heads_identifiers(heading: str, cells: Sequence[str]) -> bool:
 
 def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
     """Pass the columns that describe the rows, which may hold numbers, text or both."""
-    columns = [
-        [row[at] if at < len(row) else "" for row in sample] for at in range(len(header))[:_JUDGED]
-    ]
+    columns = columns_of(sample, min(len(header), _JUDGED))
     texts = [at for at, cells in enumerate(columns) if len(cells) > 1 and is_text(cells)]
     # Whole numbers among the leading text columns are codes, whatever their heading.
     last_text = texts[-1] if texts and 3 * texts[-1] < len(columns) else 0

@@ -10,6 +10,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+
 _FORMULA = re.compile(r"\s*[-=+@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one.
 _INNER_FORMULA = re.compile(r"(?<=[;\t\r\n])(?=[ \"]*[-=+@])")
+_SUSPECT = re.compile(r'[\t\r\n]|[\0;][\s"]*+[-=+@\uff1d\uff0b\uff0d\uff20]')
 
 
 def csv_text(columns: Mapping[str, Iterable[Any]]) -> str:
@@ -17,8 +18,15 @@ def csv_text(columns: Mapping[str, Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(inert, columns))
-    writer.writerows(zip(*(map(inert, cells) for cells in columns.values()), strict=True))
+    writer.writerows(zip(*map(inert_cells, columns.values()), strict=True))
     return text.getvalue()
+
+
+def inert_cells(cells: Iterable[Any]) -> list[Any]:
+    """Apply `inert`, unless one search of all the text shows that it has nothing to do."""
+    cells = list(cells)
+    text = "\0".join(["", *(cell for cell in cells if isinstance(cell, str))])
+    return list(map(inert, cells)) if _SUSPECT.search(text) else cells
 
 
 def inert(cell: Any) -> Any:

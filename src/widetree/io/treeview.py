@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,13 +11,14 @@ import numpy as np
 from widetree._runtime.errors import InputError
 from widetree._runtime.files import staged
 from widetree._runtime.workers import spans
-from widetree.data.checks import is_sparse
+from widetree.data.checks import dense_block
 from widetree.data.dataset import Dataset
 from widetree.data.frames import as_dataset
-from widetree.io.spreadsheet import inert
+from widetree.io.spreadsheet import inert_cells
 from widetree.tree.tree import Tree
 
-_BLOCK_VALUES = 2**20
+_BLOCK_VALUES = 2**18
+_ON_ONE_LINE = str.maketrans("\t\r\n", "   ")
 
 
 def write_treeview(
@@ -71,15 +71,16 @@ def _table(data: Dataset, sample_tree: Tree, feature_tree: Tree | None) -> Itera
         yield [*_texts([heading]), *padding, *_texts(texts[at] for at in samples)]
     yield ["EWEIGHT", *padding, *[1] * len(samples)]
     for part in spans(len(features), _BLOCK_VALUES // len(samples)):
-        block = data.values[:, features[part]]
-        block = np.asarray(block.toarray() if is_sparse(block) else block, np.float64)[samples].T
-        for feature, row in zip(features[part].tolist(), block, strict=True):
-            cells = row.tolist()
-            for gap in np.flatnonzero(np.isnan(row)):
-                cells[gap] = ""
+        chosen = features[part]
+        block = dense_block(data.values, slice(None), chosen).astype(np.float64)[samples].T
+        rows = block.tolist()
+        for row, column in np.argwhere(np.isnan(block)).tolist():
+            rows[row][column] = ""
+        names = _texts(data.feature_names[at] for at in chosen.tolist())
+        for feature, name, cells in zip(chosen.tolist(), names, rows, strict=True):
             identifier = [] if feature_tree is None else [f"GENE{feature}X"]
-            yield [*identifier, *_texts([data.feature_names[feature]]) * 2, 1, *cells]
+            yield [*identifier, name, name, 1, *cells]
 
 
 def _texts(texts: Iterable[str]) -> list[str]:
-    return [inert(re.sub(r"[\t\r\n]", " ", text)) for text in texts]
+    return inert_cells(text.translate(_ON_ONE_LINE) for text in texts)

@@ -1,9 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
 import csv
-import io
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 from widetree._runtime.errors import InputError, import_extra
 from widetree._runtime.memory import reserve
@@ -42,11 +42,10 @@ def read_sheet(path: Path, sheet: str | None = None) -> tuple[Grid, list[str]]:
         largest = max(one.height * one.width for one in filled)
         chosen = next(one for one in filled if 10 * one.height * one.width >= largest)
         rows = chosen.to_python(skip_empty_area=False)
-    lines = []
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter="\t", lineterminator="\n")
     for row in rows:
-        line = io.StringIO()
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(map(as_label, row))
-        lines.append(line.getvalue())
+        writer.writerow([c if type(c) is float and c % 1 else as_label(c) for c in row])
     others = [one.name for one in filled if one is not chosen]
     note = f"Read sheet {quoted(chosen.name)} of {path.name}, not {listed(others)}."
     return Grid.from_lines(lines, "\t"), [note] if others else []

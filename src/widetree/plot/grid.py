@@ -72,7 +72,7 @@ def _feature_grid(
     means, scores = np.empty((2, len(chosen), len(edges) - 1))
     binary = True
     for part in spans(len(chosen), _BLOCK_VALUES // samples):
-        block = dense_block(dataset.values, slice(None), chosen[part])  # type: ignore[arg-type]
+        block = dense_block(dataset.values, slice(None), chosen[part])
         block = np.ascontiguousarray(block[layout.tree.leaf_order].T, np.float64)
         block[np.isinf(block)] = np.nan
         binary = binary and bool(((block == 0) | (block == 1) | np.isnan(block)).all())

@@ -4,7 +4,7 @@ import base64
 from typing import Any
 
 from widetree._runtime.arrays import Array
-from widetree.io.spreadsheet import inert
+from widetree.io.spreadsheet import inert_cells
 from widetree.plot import palette
 from widetree.plot.grid import Grid
 from widetree.plot.strips import Key, Strip, brief
@@ -25,7 +25,7 @@ def payload(
         "names": names,
         "inertNames": {
             str(sample): cell
-            for sample, (name, cell) in enumerate(zip(names, map(inert, names), strict=True))
+            for sample, (name, cell) in enumerate(zip(names, inert_cells(names), strict=True))
             if cell != name
         },
         "pValues": [
