@@ -45,6 +45,11 @@ def cases(folder):
     yield Case("--help", partial(command, "--help"))
     yield Case("--example", partial(command, "cluster", "--example"))
     yield Case("--example, first run", partial(command, "cluster", "--example", fresh_cache=True))
+    model = "--sizes", "10", "20", "-d", "4000", "--means", "0", "1.5", "--variances", "1", "10"
+    yield Case("diagnose --example", partial(command, "diagnose", "--example"))
+    for name in ("predict", "simulate", "plan"):
+        yield Case(name, partial(command, name, *model))
+    yield Case("reproduce", partial(command, "reproduce"))
     for samples, genes in ((50, 20_000), (500, 20_000), (5000, 5000)):
         write_table(Path(folder, "table.tsv"), samples, genes)
         ours = partial(command, "cluster", "table.tsv", "--samples", "columns")

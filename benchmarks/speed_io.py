@@ -1,14 +1,19 @@
 """Reading, preparing and exporting, beside pandas."""
 
+import csv
+import gzip
 import tempfile
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
 from harness import Case, run
+from scipy.io import mmread, mmwrite
+from scipy.sparse import coo_array
 
 import widetree as wt
 from widetree.data.preparation import prepare
@@ -59,6 +64,39 @@ def reading(folder: Path, shape: tuple[int, int], axis: str, kind: str, suffix: 
         lambda: wt.read(path(), axis),
         {"pandas": lambda: peer(path()).to_numpy()},
     )
+
+
+def other_formats(folder: Path, shape: tuple[int, int]) -> Iterator[Case]:
+    size, data = "{:,} x {:,}".format(*shape), dataset(*shape)
+    header, *rows = saved(folder, shape, "columns", "decimals", "tsv").read_text().splitlines(True)
+    by_pandas = partial(pd.read_csv, sep="\t", index_col=0)
+    gct, packed, by_r, h5ad = (folder / f"t.{end}" for end in ("gct", "tsv.gz", "csv", "h5ad"))
+    described = [row.replace("\t", "\tna\t", 1) for row in (header, *rows)]
+    gct.write_text("".join([f"#1.2\n{shape[1]}\t{shape[0]}\n", *described]))
+    packed.write_bytes(gzip.compress("".join([header, *rows]).encode(), 1))
+    frame = pd.DataFrame(data.values.T, data.feature_names, data.sample_names)
+    frame.mask(frame < 1).to_csv(by_r, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC)
+    by_r.write_text(by_r.read_text().replace('"NA"', "NA"))
+    anndata.AnnData(data.values).write_h5ad(h5ad)
+    tenx = folder / "10x"
+    tenx.mkdir(exist_ok=True)
+    mmwrite(tenx / "matrix.mtx", coo_array((data.values.T > 8).astype(int)))
+    (tenx / "genes.tsv").write_text("".join(f"{name}\t{name}\n" for name in data.feature_names))
+    (tenx / "barcodes.tsv").write_text("\n".join(data.sample_names))
+
+    def by_scipy() -> object:
+        names = [by_pandas(tenx / name, header=None) for name in ("genes.tsv", "barcodes.tsv")]
+        return mmread(tenx / "matrix.mtx").T.tocsr(), names
+
+    for name, path, peer, call in (
+        ("GCT", gct, "pandas", partial(by_pandas, gct, skiprows=2)),
+        ("gzip", packed, "pandas", partial(by_pandas, packed)),
+        ("R's CSV with gaps", by_r, "pandas", partial(by_pandas, by_r, sep=",")),
+        ("h5ad", h5ad, "anndata", partial(anndata.read_h5ad, h5ad)),
+        ("10x", tenx, "SciPy and pandas", by_scipy),
+    ):
+        axis = "rows" if name == "h5ad" else "columns"
+        yield Case(f"read {name}, {size}", partial(wt.read, path, axis), {peer: call})
 
 
 @cache
@@ -113,6 +151,7 @@ def cases(folder: Path) -> Iterator[Case]:
         yield reading(folder, shape, "columns", "decimals", "tsv")
         yield reading(folder, shape, "rows", "decimals", "tsv")
         yield reading(folder, shape, "columns", "counts", "tsv")
+        yield from other_formats(folder, shape)
         yield preparing(shape)
     yield reading(folder, SHAPES[2], "columns", "decimals", "parquet")
     yield reading(folder, SHAPES[0], "columns", "decimals", "xlsx")

@@ -3,18 +3,22 @@
 The recipe is scikit-learn's `euclidean_distances`, then `squareform`, then fastcluster.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import fastcluster
 import numpy as np
-from harness import Case, run
+from harness import Case, options, run
+from labelled_sets import labelled_sets
 from scipy.spatial.distance import pdist, squareform
+from scipy.stats import rankdata
 from sklearn.metrics import euclidean_distances
 
 import widetree as wt
 
 FOUR = ("single", "complete", "average", "ward")
 SEVEN = (*FOUR, "weighted", "centroid", "median")
+METRICS = ("sqeuclidean", "cosine", "correlation", "cityblock", "chebyshev", "canberra")
 rng = np.random.default_rng(0)
 
 
@@ -56,30 +60,50 @@ def targets():
     yield from (case("", X, "average", metric) for metric in ("correlation", "cityblock"))
 
 
+def with_ranks(X, method):
+    return fastcluster.linkage(rankdata(X, axis=1), method, "correlation")
+
+
+def every_pairing(label, X):
+    """Each linkage with each kind of metric that it takes."""
+    for method in SEVEN:
+        yield case(label, X, method, peers=("fastcluster", "linkage_vector", "recipe"))
+        yield case(f"{label}, condensed {len(X):,}", pdist(X), method)
+    for method in ("single", "complete", "average", "weighted"):
+        for metric in METRICS:
+            yield case(label, X, method, metric)
+        for metric in ("hamming", "jaccard"):
+            yield case(label, np.median(X) < X, method, metric)
+        ranked = case(label, X, method, "spearman", peers=())
+        yield replace(ranked, peers={"rankdata and fastcluster": partial(with_ranks, X, method)})
+
+
 def other_shapes():
     for count, features in ((12, 40), (45, 4), (260, 1300), (2600, 130)):
         X = np.exp(rng.normal(size=(count, features)) + rng.normal(size=features))
-        for method in SEVEN:
-            yield case("other", X, method, peers=("fastcluster", "linkage_vector", "recipe"))
-        for metric in (
-            "sqeuclidean",
-            "cosine",
-            "correlation",
-            "cityblock",
-            "chebyshev",
-            "canberra",
-        ):
-            yield case("other", X, "average", metric)
-        for metric in ("hamming", "jaccard"):
-            yield case("other", X > 1, "average", metric)
-        yield case(f"other, condensed {count:,}", pdist(X), "average")
+        yield from every_pairing("other", X)
+    for shape in ((400, 3), (7000, 2), (30_000, 5)):
+        X = rng.normal(size=shape) + 4 * rng.integers(3, size=(shape[0], 1))
+        for method in ("single", "ward", "centroid", "median"):
+            yield case("few features", X, method, peers=("linkage_vector",))
     centres = 1e6 * rng.normal(size=(20, 300))
     X = centres[rng.integers(20, size=5000)] + rng.normal(size=(5000, 300))
     yield case("other, tight clusters far apart", X, "ward")
+    yield case("other, tight clusters far apart", X[:, :4], "ward", peers=("linkage_vector",))
     X = rng.normal(size=(5000, 300)).astype(np.float32)
     yield from (case("other, float32", X, method) for method in ("ward", "centroid"))
     yield case("other, column-major", np.asfortranarray(rng.normal(size=(300, 30_000))), "ward")
+    X = rng.integers(5, size=(5000, 4)).astype(float)
+    for method in ("single", "ward", "centroid"):
+        yield case("other, ties", X, method, peers=("fastcluster", "linkage_vector"))
+
+
+def real_sets():
+    for each in labelled_sets(options().real) if options().real else ():
+        label = f"real, {each.name}"
+        yield case(label, each.values, "ward", peers=("fastcluster", "recipe"))
+        yield case(label, each.values, "average", "correlation")
 
 
 if __name__ == "__main__":
-    run(each for group in (targets, other_shapes) for each in group())
+    run(each for group in (targets, other_shapes, real_sets) for each in group())

@@ -13,9 +13,9 @@ from .inference.diagnosis import Diagnosis as Diagnosis
 from .inference.diagnosis import diagnose as diagnose
 from .inference.pairs import Pair as Pair
 from .inference.sigclust import SplitTest as SplitTest
+from .inference.sigclust import sigclust as sigclust
 from .inference.significance import NodeTest as NodeTest
 from .inference.significance import Significance as Significance
-from .inference.significance import sigclust as sigclust
 from .inference.significance import significance as significance
 from .io.annotations import annotate as annotate
 from .io.example import example as example

@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 import widetree as wt
 from widetree._runtime.errors import TooLargeError
+from widetree._runtime.workers import Workers
 from widetree.distances.cures import CURES, DESCRIPTIONS, MATRIX_LIMIT
 from widetree.distances.deflation import deflate, noise_offsets
 from widetree.distances.madd import MADD_LIMIT
@@ -20,7 +21,7 @@ def squares(values):
 
 def cure(metric, values):
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        return CURES[metric](squares(values)[None])[0]
+        return CURES[metric](squares(values)[None], Workers(2))[0]
 
 
 def unequal(seed=0, count=40, features=600):
@@ -69,7 +70,7 @@ def test_order_shift_and_scale_do_not_matter(metric, values):
 @every_cure
 def test_a_stack_is_cured_matrix_by_matrix(metric):
     sets = [unequal(1), unequal(2)[:, :2], np.ones((40, 3)), tied()[:40]]
-    together = CURES[metric](np.stack([squares(values) for values in sets]))
+    together = CURES[metric](np.stack([squares(values) for values in sets]), Workers(1))
     np.testing.assert_allclose(together, [cure(metric, values) for values in sets], rtol=1e-10)
 
 

@@ -8,6 +8,7 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import widetree as wt
+from widetree._runtime.workers import Workers
 from widetree.distances.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC, MATRIX_LIMIT
 from widetree.distances.gram import squared_from_gram
 from widetree.theory.wishart import wishart_stack
@@ -39,7 +40,7 @@ def agreement(matrix, groups):
 
 
 def agreements(stack, groups, metric=None, method=DEFAULT_METHOD):
-    distances = np.sqrt(CURES[metric](stack.copy()) if metric else stack)
+    distances = np.sqrt(CURES[metric](stack.copy(), Workers(1)) if metric else stack)
     trees = (hierarchy.linkage(squareform(square, checks=False), method) for square in distances)
     return np.array([agreement(tree, groups) for tree in trees])
 

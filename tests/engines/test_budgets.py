@@ -113,7 +113,7 @@ def test_condensed_and_sparse_input_within_a_budget(method):
 def test_deflation_is_the_same_on_every_path(method, memory):
     X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[np.arange(600) % 3]
     X[-2:] = X[0]
-    cured = np.sqrt(CURES["deflated"](squareform(pdist(X, "sqeuclidean"))[None])[0])
+    cured = np.sqrt(CURES["deflated"](squareform(pdist(X, "sqeuclidean"))[None], Workers(1))[0])
     expected = hierarchy.linkage(squareform(cured, checks=False), method)
     Z = wt.linkage(X, method, "deflated", memory=memory)
     np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)

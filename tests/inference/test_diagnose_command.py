@@ -51,4 +51,4 @@ def test_with_groups_prints_and_saves_the_pairs(files, tmp_path, capsys):
 
 def test_an_unknown_annotation_is_one_line(files, capsys):
     assert main([*files[2], "--groups", "site"]) == 1
-    assert capsys.readouterr().err.splitlines()[-1].startswith("widetree: error: groups names no")
+    assert capsys.readouterr().err.splitlines()[-1].startswith("widetree: error: groups must name")

@@ -168,7 +168,7 @@ def test_the_plot_puts_failing_data_under_the_boundary(chained):
     [
         ({"groups": [0, 1]}, "2 labels for 30 samples"),
         ({"groups": 3}, "one label a sample"),
-        ({"groups": "batch"}, "names no annotation"),
+        ({"groups": "batch"}, "must name an annotation"),
         ({"tree": linkage(np.eye(4))}, "the tree has 4 samples"),
         ({"method": "upgma"}, "method must be one of"),
         ({"seed": -1}, "seed"),

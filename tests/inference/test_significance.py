@@ -5,7 +5,7 @@ from scipy import sparse
 import widetree as wt
 from widetree.distances.cures import CURES
 from widetree.engines.updates import METHODS
-from widetree.inference.significance import supports
+from widetree.inference.node_samples import supports
 
 
 def groups(seed, sizes, d, gap, variances=1.0):

@@ -28,7 +28,7 @@ def blobs(count, clusters, seed=0):
 
 @pytest.mark.parametrize("clusters", [2, 7, 400])
 def test_exact_values_match_scikit_learn(clusters):
-    values, labels = blobs(700, clusters)
+    values, labels = blobs(1900, clusters)
     labels[::9] = 0
     kept = labels > 0
     found, medoids = silhouettes_and_medoids(Points(values), 3 * labels, Workers(2), 0)

@@ -5,7 +5,7 @@ import signal
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from widetree._runtime.errors import InputError
@@ -15,6 +15,7 @@ from widetree._runtime.errors import InputError
 def staged(folder: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty folder whose files move into `folder` only if the block succeeds."""
     target = Path(folder)
+    new = [path for path in (target, *target.parents) if not os.path.lexists(path)]
     try:
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target, prefix=".partial-") as scratch:
@@ -28,6 +29,10 @@ def staged(folder: str | os.PathLike[str]) -> Iterator[Path]:
                     file.replace(target / file.name)
     except OSError as error:
         raise OSError(error.errno, f"cannot write to {target}: {error.strerror}") from error
+    finally:
+        with suppress(OSError):  # rmdir takes only the folders that stayed empty
+            for path in new:
+                path.rmdir()
 
 
 @contextmanager

@@ -61,6 +61,15 @@ class Dataset:
         for name, value in normalised.items():
             object.__setattr__(self, name, value)
 
+    def annotation(self, heading: object) -> Sequence[str]:
+        """Return the annotation that a `groups` argument names."""
+        if not isinstance(heading, str) or heading not in self.annotations:
+            known = ", ".join(map(repr, self.annotations)) or "none"
+            raise InputError(
+                f"groups must name an annotation (the data have {known}); got {heading!r}"
+            )
+        return self.annotations[heading]
+
     def first_grouping(self) -> str | None:
         """Find the first annotation that looks like classes, rather than names or measurements."""
         for heading, texts in self.annotations.items():
@@ -89,3 +98,7 @@ def as_names(what: str, names: Any, count: int) -> Sequence[str]:
     if len(names) != count:
         raise InputError(f"{what} has {len(names):,} entries, but {count:,} are needed")
     return names if isinstance(names, Positions) else tuple(map(str, names))
+
+
+def is_unknown(label: object) -> bool:
+    return label is None or str(label == label) != "True"  # NaN and pandas' NA equal nothing

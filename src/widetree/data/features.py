@@ -46,10 +46,12 @@ def moments(values: Matrix) -> Moments:
     unit = np.where(greatest > least, greatest - least, 1)
     count, total, squares = np.zeros((3, width))
     for _, features, block in blocks(values):
-        shifted = (block - least[features]) / unit[features]
-        gaps = np.isnan(shifted)
-        shifted[gaps] = 0
-        count[features] += len(block) - gaps.sum(axis=0)
+        shifted = block - least[features]
+        shifted /= unit[features]
+        count[features] += len(block)
+        if (gaps := np.isnan(shifted)).any():
+            shifted[gaps] = 0
+            count[features] -= gaps.sum(axis=0)
         total[features] += shifted.sum(axis=0)
         squares[features] += np.einsum("ij,ij->j", shifted, shifted)
     return _from_sums(least, unit, count, total, squares)

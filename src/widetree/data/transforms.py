@@ -8,7 +8,7 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Matrix
 from widetree._runtime.memory import reserve
-from widetree.data.checks import is_lazy, is_sparse
+from widetree.data.checks import blocks, is_lazy, is_sparse
 
 _SAMPLED = 50_000
 # Expression on a log scale stays below about 20; so do scores and genotypes.
@@ -88,12 +88,18 @@ def log2(values: Matrix, factors: Floats | None = None) -> Matrix:
     if is_sparse(values):
         result = values.astype(np.float64)
         stored = np.maximum(result.data, 0, out=result.data)
-        if factors is not None:
-            stored *= np.repeat(factors, np.diff(result.indptr))
+        lengths = np.diff(result.indptr)
+        _log2_in_place(stored, None if factors is None else np.repeat(factors, lengths))
     else:
-        result = stored = np.maximum(values, 0, dtype=np.float64)
-        if factors is not None:
-            stored *= factors[:, None]
-    np.log1p(stored, out=stored)
-    stored /= math.log(2)
+        result = np.empty_like(values, np.float64)
+        for rows, features, block in blocks(values):
+            stored = np.maximum(block, 0, out=result[rows, features], dtype=np.float64)
+            _log2_in_place(stored, None if factors is None else factors[rows, None])
     return result
+
+
+def _log2_in_place(values: Floats, factors: Floats | None) -> None:
+    if factors is not None:
+        values *= factors
+    np.log1p(values, out=values)
+    values /= math.log(2)

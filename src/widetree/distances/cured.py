@@ -14,7 +14,7 @@ from widetree.distances.base import Distances, Index, fit_tiles, positions
 from widetree.distances.cures import CURES, MATRIX_LIMIT
 from widetree.distances.deflation import noise_offsets
 from widetree.distances.featurewise import Euclidean
-from widetree.distances.madd import MADD_LIMIT, madd
+from widetree.distances.madd import MADD_LIMIT
 from widetree.distances.neighbours import Neighbours
 from widetree.distances.points import feature_means
 from widetree.distances.precomputed import Stored
@@ -52,8 +52,7 @@ def cured_distances(
         workers.run(shift, spans(count, 256))
         return Stored(square, plain.unit)
     reserve(_MATRICES * matrix_bytes, f"the {metric} metric on {count:,} samples", memory)
-    stack = plain.matrix(workers)[None]
-    (cured,) = madd(stack, workers) if metric == "madd" else CURES[metric](stack)
+    (cured,) = CURES[metric](plain.matrix(workers)[None], workers)
     return Stored(cured if squared else np.sqrt(cured, out=cured), plain.unit)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from widetree._runtime.arrays import Floats
+from widetree._runtime.workers import Workers
 from widetree.distances.deflation import deflated
 from widetree.distances.diffusion import diffused
 from widetree.distances.madd import madd
@@ -15,7 +16,7 @@ MATRIX_LIMIT = 1_000
 
 # Each takes a (b, n, n) stack of squared Euclidean distances, which it may overwrite, and returns
 # the squares of its own dissimilarities.
-CURES: Mapping[str, Callable[[Floats], Floats]] = {
+CURES: Mapping[str, Callable[[Floats, Workers], Floats]] = {
     "diffused": diffused,
     "deflated": deflated,
     "madd": madd,

@@ -10,6 +10,8 @@ from collections.abc import Callable
 import numpy as np
 
 from widetree._runtime.arrays import Array, Floats, Ints
+from widetree._runtime.workers import Workers
+from widetree.distances.gram import lengths_about
 
 # nearest(offsets, k) gives the indices and values of each sample's k smallest
 # |x_i - x_j|^2 + offsets[i] + offsets[j], j != i, ascending.
@@ -60,7 +62,7 @@ def noise_offsets(norms: Floats, nearest: Nearest, passes: int = 1) -> Floats:
     return np.asarray(-trust * excess)
 
 
-def deflated(squared: Floats) -> Floats:
+def deflated(squared: Floats, _: Workers) -> Floats:
     """Deflate a stack of squared Euclidean distance matrices, in place."""
     deflate(squared, passes=1)
     return squared
@@ -76,8 +78,7 @@ def deflate(squared: Floats, passes: int) -> Floats:
         values = np.take_along_axis(shifted, indices, axis=-1) + offsets[..., None]
         return np.take_along_axis(indices, values.argsort(axis=-1), axis=-1), np.sort(values)
 
-    means = squared.mean(axis=-1)
-    offsets = noise_offsets(means - means.mean(axis=-1, keepdims=True) / 2, nearest, passes)
+    offsets = noise_offsets(lengths_about(squared), nearest, passes)
     if offsets.any():
         squared += offsets[..., None] + offsets[..., None, :]
         np.maximum(squared, 0, out=squared)

@@ -6,9 +6,12 @@ It vanishes where the walks mix, as they do inside one cloud of noise, and in lo
 Samples of different noise levels are pushed apart too, but only if neighbours share their levels.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from widetree._runtime.arrays import Array, Floats
+from widetree._runtime.workers import Workers, spans
 from widetree.distances.deflation import ROUNDING, deflate, diagonal, ratio
 
 # The gap runs from the third neighbour, past the partners in a group of three, to the seventh.
@@ -24,9 +27,10 @@ _LEVEL_SHARE = 1 / 8
 # Levels begin to count, and count in full, when neighbours share them this far beyond chance.
 _SOME_AGREEMENT, _FULL_AGREEMENT = 0.45, 0.6
 _VOTERS = 5
+_BAND = 256
 
 
-def diffused(squared: Floats) -> Floats:
+def diffused(squared: Floats, workers: Workers) -> Floats:
     """Turn a stack of squared Euclidean distance matrices into squared diffused ones, in place."""
     distinct = squared > 0
     plain_total = _total(squared)
@@ -53,7 +57,11 @@ def diffused(squared: Floats) -> Floats:
         apart = _apart_by_level(levels, others, tolerance) * (strength * _LEVEL_SHARE)
         squared += apart
         others += apart
-    ends = _walk_ends(_steps(_ranks(others, tolerance)), 1 - ratio(total, plain_total))
+    ranks = _by_rows(
+        lambda rows: _ranks(others[..., rows, :], tolerance[..., rows, :]), others, workers
+    )
+    steps = _by_rows(lambda rows: _steps(ranks, rows), ranks, workers)
+    ends = _walk_ends(steps, 1 - ratio(total, plain_total), workers)
     ends /= np.linalg.norm(ends, axis=-1, keepdims=True)
     push = np.matmul(ends, ends.swapaxes(-1, -2), out=others)
     np.subtract(1, push, out=push)
@@ -80,6 +88,13 @@ def _apart_by_level(levels: Floats, others: Floats, tolerance: Floats) -> Floats
     return np.asarray(unlike)
 
 
+def _by_rows(compute: Callable[[slice], Floats], like: Floats, workers: Workers) -> Floats:
+    """Assemble a stack of matrices from bands of rows, which threads share if there are several."""
+    bands = spans(like.shape[-1], _BAND)
+    found = list(workers.map_here(compute, bands))
+    return found[0] if len(found) == 1 else np.concatenate(found, axis=-2)
+
+
 def _total(stack: Array) -> Floats:
     return np.asarray(stack.sum(axis=(-2, -1), keepdims=True))
 
@@ -95,29 +110,33 @@ def _ranks(values: Floats, tolerance: Floats) -> Floats:
     return ranks
 
 
-def _steps(ranks: Floats) -> Floats:
-    """Return the transition matrices: i steps to j with weight exp(-sqrt(rank_ij rank_ji) / 2).
+def _steps(ranks: Floats, rows: slice) -> Floats:
+    """Return transition probabilities: i steps to j with weight exp(-sqrt(rank_ij rank_ji) / 2).
 
     Staying put is as likely as the likeliest step.
     """
-    weights = np.sqrt(ranks * ranks.swapaxes(-1, -2))
+    weights = np.sqrt(ranks[..., rows, :] * ranks[..., rows].mT)
     weights -= weights.min(axis=-1, keepdims=True)
     # The cap keeps products of weights clear of subnormal numbers, which are slow.
     np.minimum(weights, 80, out=weights)
     weights /= -2
     np.exp(weights, out=weights)
-    diagonal(weights)[...] = 1
+    diagonal(weights[..., rows])[...] = 1
     weights /= weights.sum(axis=-1, keepdims=True)
     return weights
 
 
-def _walk_ends(steps: Floats, removed: Floats) -> Floats:
+def _walk_ends(steps: Floats, removed: Floats, workers: Workers) -> Floats:
     """Return where walks end: after 8 steps with probability `removed`, and otherwise after 32.
 
     Long walks never split one large cloud. Short ones keep apart groups that strong noise blurs.
     """
-    short = np.linalg.matrix_power(steps, 8)
-    ends = np.linalg.matrix_power(short, 4)
+
+    def doubled(walks: Floats) -> Floats:
+        return _by_rows(lambda rows: walks[..., rows, :] @ walks, walks, workers)
+
+    short = doubled(doubled(doubled(steps)))
+    ends = doubled(doubled(short))
     ends *= 1 - removed
     short *= removed
     ends += short

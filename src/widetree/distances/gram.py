@@ -5,11 +5,17 @@ import numpy as np
 from widetree._runtime.arrays import Floats
 
 
-def centred_gram(squared: Floats) -> Floats:
-    """Return the inner products about the centroid, for one matrix or a stack."""
-    means = squared.mean(axis=-1, keepdims=True)
-    means -= means.mean(axis=-2, keepdims=True) / 2
-    gram: Floats = means + means.swapaxes(-1, -2)
+def lengths_about(squared: Floats, shares: Floats | None = None) -> Floats:
+    """Return the squared distances from the centroid, or from the mean with the given shares."""
+    shares = np.full(squared.shape[-1], 1 / squared.shape[-1]) if shares is None else shares
+    lengths: Floats = squared @ shares
+    lengths -= (lengths @ shares)[..., None] / 2
+    return lengths
+
+
+def gram_from_squared(squared: Floats, lengths: Floats) -> Floats:
+    """Return the inner products about the point from which `lengths` are measured."""
+    gram: Floats = lengths[:, None] + lengths
     gram -= squared
     gram /= 2
     return gram

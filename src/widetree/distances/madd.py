@@ -12,7 +12,7 @@ from widetree.distances.points import Points
 MADD_LIMIT = 5_000
 
 
-def madd(squared: Floats, workers: Workers | None = None) -> Floats:
+def madd(squared: Floats, workers: Workers) -> Floats:
     """Turn a stack of squared Euclidean distance matrices into squared MADD, in place.
 
     Two samples alone have no others to be compared with, and keep their Euclidean distance.
@@ -21,7 +21,7 @@ def madd(squared: Floats, workers: Workers | None = None) -> Floats:
     if count < 3:
         return squared
     for distances in np.sqrt(squared, out=squared):
-        sums = Folded(Points(distances), ABSOLUTES).matrix(workers or Workers(1))
+        sums = Folded(Points(distances), ABSOLUTES).matrix(workers)
         # The city-block distance between two rows also counts the pair's own distance twice.
         sums -= 2 * distances
         np.square(sums / (count - 2), out=distances)

@@ -91,10 +91,10 @@ def unit_rows(points: Points, centre: bool, metric: str, names: Sequence[str]) -
 
 
 def _lengths(points: Points) -> Floats:
-    squares = np.zeros(points.count)
+    squares: Floats = np.zeros(points.count)
     for rows, _, block in points.blocks():
         squares[rows] += np.einsum("ij,ij->i", block, block, dtype=np.float64, casting="same_kind")
-    return np.sqrt(squares)
+    return squares**0.5
 
 
 def _checked_spreads(

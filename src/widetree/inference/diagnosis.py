@@ -12,7 +12,7 @@ from widetree._runtime.arrays import Bools, Floats, Ints, Matrix, frozen
 from widetree._runtime.errors import InputError
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.data.dataset import Dataset
+from widetree.data.dataset import Dataset, is_unknown
 from widetree.data.frames import as_dataset
 from widetree.distances.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC
 from widetree.distances.metrics import Metric, checked_metric, distances_for
@@ -194,7 +194,7 @@ def _build(
     if metric is None:
         return _tree_of(survey.squared.copy(), method, True)
     if isinstance(metric, str) and metric in CURES:
-        return _tree_of(CURES[metric](survey.squared[None].copy())[0], method, True)
+        return _tree_of(CURES[metric](survey.squared[None].copy(), workers)[0], method, True)
     if values is None:
         raise InputError(f"the metric {metric!r} needs features, but the data are distances")
     squared = method in ON_SQUARES
@@ -212,13 +212,10 @@ def _known_groups(
     if groups is None:
         return [], np.full(count, -1), ()
     if isinstance(groups, str):
-        if groups not in dataset.annotations:
-            known = ", ".join(map(repr, dataset.annotations)) or "none"
-            raise InputError(f"groups names no annotation: got {groups!r}; the data have {known}")
-        groups = dataset.annotations[groups]
+        groups = dataset.annotation(groups)
     if not isinstance(groups, Iterable) or getattr(groups, "ndim", 1) != 1:
         raise InputError("groups must hold one label a sample, or name an annotation")
-    labels = ["" if _is_unknown(label) else str(label) for label in groups]
+    labels = ["" if is_unknown(label) else str(label) for label in groups]
     if len(labels) != count:
         raise InputError(f"groups has {len(labels):,} labels for {count:,} samples")
     sizes = Counter(filter(None, labels))
@@ -226,7 +223,3 @@ def _known_groups(
     places = {name: place for place, name in enumerate(filter(largest.__contains__, sizes))}
     codes = np.array([places.get(label, -1) for label in labels], np.int64)
     return list(places), codes, tuple(name for name in sizes if name not in largest)
-
-
-def _is_unknown(label: object) -> bool:
-    return label is None or str(label == label) != "True"  # NaN and pandas' NA equal nothing

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from widetree._runtime.arrays import Floats
+from widetree.distances.gram import gram_from_squared, lengths_about
 from widetree.inference.rotation import Spectrum
 
 # Noise levels count as unequal when their variance is this many standard errors above a Gaussian's.
@@ -31,7 +32,7 @@ def levelled(squared: Floats) -> Levelled:
     noisier than the median are drawn in towards the centre, and all get the same noise energy.
     """
     count = len(squared)
-    gram = _gram_about(squared, np.ones(count))
+    gram = gram_from_squared(squared, lengths_about(squared))
     spectrum = Spectrum.of(gram)
     noise, excess = _noise_energies(squared, spectrum)
     if excess == 0:
@@ -41,7 +42,8 @@ def levelled(squared: Floats) -> Levelled:
     # Left in, the noise energies would leak into every entry through the mean.
     quiet = squared - noise - noise[:, None]
     np.fill_diagonal(quiet, 0)
-    gram = _gram_about(quiet, scales**-2) / scales / scales[:, None]
+    lengths = lengths_about(quiet, scales**-2 / np.sum(scales**-2))
+    gram = gram_from_squared(quiet, lengths) / scales / scales[:, None]
     energy = np.mean(np.diagonal(gram) + noise / scales**2)
     gram = _with_diagonal_of_signal(u_centred(gram))
     gram += max(0, energy - np.trace(gram) / count) * (np.eye(count) - 1 / count)
@@ -60,15 +62,6 @@ def u_centred(matrices: Floats) -> Floats:
     centred -= effects[..., None, :]
     centred[..., np.arange(count), np.arange(count)] = 0
     return centred
-
-
-def _gram_about(squared: Floats, weights: Floats) -> Floats:
-    """Return the inner products about a weighted mean."""
-    shares = weights / weights.sum()
-    norms = squared @ shares
-    norms -= norms @ shares / 2
-    gram: Floats = (norms + norms[:, None] - squared) / 2
-    return gram
 
 
 def _noise_energies(squared: Floats, spectrum: Spectrum) -> tuple[Floats, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from widetree._runtime.arrays import Floats
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.distances.gram import centred_gram, squared_from_gram
+from widetree.distances.gram import lengths_about, squared_from_gram
 from widetree.inference.levelling import levelled
 from widetree.inference.node_samples import Recipe, Sample, Sampler, between_directions
 from widetree.inference.rotation import Spectrum, rotated
@@ -56,7 +56,7 @@ class Null:
         gram, spectrum, scales, excess = levelled(sample.squared)
         lean, offset = np.zeros(len(gram)), None
         if sample.lengths is not None:
-            beyond = sample.lengths**2 - np.diagonal(centred_gram(sample.squared))
+            beyond = sample.lengths**2 - lengths_about(sample.squared)
             offset = float(beyond.mean())
             lean = (beyond - offset) / (2 * scales)
         concentration = sampler.concentration(sample.rows) if excess else 0

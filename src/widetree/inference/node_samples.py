@@ -58,7 +58,7 @@ class Recipe:
     def children(self, compared: Floats) -> Ints:
         """Return the merges for a stack of `Sample.compared`, which is overwritten."""
         if self.metric in CURES:
-            compared = CURES[self.metric](compared)
+            compared = CURES[self.metric](compared, Workers(1))
         squares = self.metric in ("euclidean", *CURES) or self.method in ON_SQUARES
         return link_stack(compared, self.method, squared=squares)[..., :2].astype(np.int64)
 

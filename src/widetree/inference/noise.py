@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from widetree._runtime.arrays import Floats
+from widetree.distances.gram import gram_from_squared, lengths_about
 from widetree.inference.eigenpairs import count_clear, leading_eigenpairs
 
 # Typical squared distances are scaled to 1, so anything under this is rounding.
@@ -106,11 +107,9 @@ def _levels_from_neighbours(squared: Floats) -> Floats:
 def _whitened_gram(squared: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the Gram matrix about the precision-weighted mean, its rows scaled by `weights`."""
     centre = np.square(weights) / (weights @ weights)
-    lengths = squared @ centre
-    lengths -= lengths @ centre / 2
-    gram = lengths[:, None] - squared
-    gram += lengths
-    gram *= weights[:, None] / 2
+    lengths = lengths_about(squared, centre)
+    gram = gram_from_squared(squared, lengths)
+    gram *= weights[:, None]
     gram *= weights
     return gram, centre, lengths
 

@@ -71,7 +71,7 @@ class _Weighted:
         if self.metric in CURES:
             defined = ~np.isnan(stack).any(axis=(1, 2))
             if defined.any():
-                stack[defined] = CURES[self.metric](stack[defined])
+                stack[defined] = CURES[self.metric](stack[defined], Workers(1))
         return stack if self.squared or self.metric == "sqeuclidean" else np.sqrt(stack, out=stack)
 
     def _gram(self, weights: Ints) -> Floats:

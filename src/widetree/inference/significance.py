@@ -12,10 +12,9 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers
 from widetree.data.frames import as_dataset
+from widetree.inference.given import tree_for
 from widetree.inference.node_samples import Recipe
-from widetree.inference.node_samples import supports as supports
 from widetree.inference.node_tester import FEWEST_SAMPLES, Tester
-from widetree.inference.sigclust import sigclust as sigclust
 from widetree.inference.split_bound import SMALLEST_SIDE
 from widetree.inference.split_strength import merge_strengths, tree_statistics
 from widetree.tree.tree import Tree
@@ -84,7 +83,7 @@ def significance(
     *,
     method: str | None = None,
     metric: str | None = None,
-    tree: Tree | None = None,
+    tree: Any = None,
     threads: int | None = None,
     client: Any = None,
 ) -> Significance:
@@ -99,8 +98,7 @@ def significance(
     data = as_dataset(X)
     count = data.values.shape[0]
     alpha = checked_alpha(alpha)
-    if tree is not None and (not isinstance(tree, Tree) or tree.n_samples != count):
-        raise InputError(f"tree must be a Tree of the data's {count:,} samples; got {tree!r}")
+    tree = None if tree is None else tree_for(tree, data)
     recipe = Recipe.checked(data, method, metric)
     with Workers(threads, client) as workers:
         tester = Tester(data, recipe, _of_tree, replicates, seed, workers)

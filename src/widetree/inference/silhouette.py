@@ -10,7 +10,9 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.progress import progress
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers, spans
+from widetree.distances.base import Corner, upper_pairs
 from widetree.inference.strata import stratified_sample
+from widetree.tree.layout import edges_of_runs
 from widetree.tree.tree import Tree
 
 # Up to this many samples every pair is compared. Above it the work grows linearly at most.
@@ -21,6 +23,8 @@ _FEWEST_REFERENCES = 1000
 _FEWEST_PER_CLUSTER = 32
 _WINDOW = 2000
 _BLOCK_ROWS = 256
+_TILE_SIDE = 768
+_FEW_CLUSTERS = 200
 
 
 class Tiles(Protocol):
@@ -66,13 +70,16 @@ def silhouettes_and_medoids(
     sizes = np.bincount(clusters[assigned])
     references = _choose_references(distances, clusters, seed)
     rows = assigned[np.argsort(clusters[assigned], kind="stable")]
-    parts = spans(len(rows), _BLOCK_ROWS)
-    own, other = np.empty((2, len(rows)))
-    with progress("Silhouettes", len(parts)) as advance:
-        found = workers.map(_own_and_nearest, references, [rows[part] for part in parts])
-        for part, means in zip(parts, found, strict=True):
-            own[part], other[part] = means
-            advance(1)
+    if len(references.samples) == len(rows) and len(sizes) <= _FEW_CLUSTERS:
+        own, other = _split_off_own(_exact_means(references, workers), clusters[rows])
+    else:
+        parts = spans(len(rows), _BLOCK_ROWS)
+        own, other = np.empty((2, len(rows)))
+        with progress("Silhouettes", len(parts)) as advance:
+            found = workers.map(_own_and_nearest, references, [rows[part] for part in parts])
+            for part, means in zip(parts, found, strict=True):
+                own[part], other[part] = means
+                advance(1)
     if len(sizes) > 1:
         silhouettes[rows] = _silhouettes(own, other, sizes[clusters[rows]])
     return silhouettes, rows[np.lexsort((own, clusters[rows]))[np.cumsum(sizes) - sizes]]
@@ -91,9 +98,12 @@ def best_k_by_silhouette(distances: Tiles, tree: Tree, workers: Workers, seed: i
     finest = tree.cut(most) - 1
     sizes = np.bincount(finest)
     references = _choose_references(distances, finest, seed)
-    rows = np.sort(stream(seed, 1).permutation(count)[:EXACT_LIMIT])
-    tasks = [rows[part] for part in spans(len(rows), _BLOCK_ROWS)]
-    means = np.concatenate(list(workers.map(_means_to_all, references, tasks)))
+    if len(references.samples) == count:
+        rows, means = references.samples, _exact_means(references, workers)
+    else:
+        rows = np.sort(stream(seed, 1).permutation(count)[:EXACT_LIMIT])
+        tasks = [rows[part] for part in spans(len(rows), _BLOCK_ROWS)]
+        means = np.concatenate(list(workers.map(_means_to_all, references, tasks)))
     others = sizes - (finest[rows, None] == np.arange(most))
     firsts = tree.leaf_order[np.cumsum(sizes) - sizes]
     scores = [0.0]
@@ -112,6 +122,37 @@ def _choose_references(distances: Tiles, clusters: Ints, seed: int) -> _Referenc
     total = max(_FEWEST_REFERENCES, EXACT_LIMIT**2 // int((clusters >= 0).sum()))
     samples, starts = stratified_sample(clusters, total, _FEWEST_PER_CLUSTER, stream(seed, 0))
     return _References(distances, clusters, samples, starts, max(total, _WINDOW))
+
+
+def _exact_means(references: _References, workers: Workers) -> Floats:
+    """Return each reference's mean distance to the others of each cluster, from half the pairs."""
+    clusters, sizes = references.clusters[references.samples], np.diff(references.starts)
+    count = len(clusters)
+    corners = upper_pairs(spans(count, min(_TILE_SIDE, max(128, -(-count // 2)))))
+    sums = np.zeros((count, len(sizes)))
+    with progress("Silhouettes", len(corners)) as advance:
+        for corner, found in zip(corners, workers.map(_sums, references, corners), strict=True):
+            for own, others, part in zip(corner, corner[::-1], found, strict=False):
+                sums[own, clusters[others.start] : clusters[others.stop - 1] + 1] += part
+            advance(1)
+    means: Floats = (
+        sums / np.maximum(sizes - (clusters[:, None] == np.arange(len(sizes))), 1) * count
+    )
+    return means
+
+
+def _sums(references: _References, corner: Corner) -> list[Floats]:
+    """Sum a tile by cluster: for its rows and, off the diagonal, for its columns."""
+    rows, columns = (references.samples[side] for side in corner)
+    on_diagonal = corner[0] == corner[1]
+    tile = references.distances.tile(rows, rows if on_diagonal else columns)
+    tile /= len(references.samples)  # so that sums of huge distances stay finite
+    down, across = (edges_of_runs(references.clusters[side])[:-1] for side in (rows, columns))
+    if on_diagonal:
+        np.fill_diagonal(tile, 0)
+        return [np.add.reduceat(tile, across, axis=1)]
+    by_column = [block.sum(axis=0) for block in np.split(tile, down[1:])]
+    return [np.add.reduceat(tile, across, axis=1), np.column_stack(by_column)]
 
 
 def _own_and_nearest(references: _References, rows: Ints) -> tuple[Floats, Floats]:

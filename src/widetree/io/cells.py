@@ -57,6 +57,12 @@ def is_text(cells: Iterable[str]) -> bool:
     return len(set(filterfalse(is_missing, others))) > len(cells) - len(others)
 
 
+def is_fractional(cells: Sequence[str]) -> bool:
+    """Say whether most of the numbers among the cells have a fractional part."""
+    numerals = [cell for cell in cells if is_numeral(cell)]
+    return 2 * sum(bool(re.search(r"[.,]\d*[1-9]", cell)) for cell in numerals) > len(numerals)
+
+
 def as_label(value: object) -> str:
     """Write a typed value as it would be typed."""
     if value is None or (isinstance(value, float) and math.isnan(value)):

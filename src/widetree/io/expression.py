@@ -9,7 +9,7 @@ from widetree.io import headings
 from widetree.io.cells import is_missing, is_numeral
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, split, trimmed
-from widetree.io.layout import without_other_rows
+from widetree.io.other_rows import without_other_rows
 from widetree.io.table import Table
 
 _FEATURE_COUNTS = ["geneid", "chr", "start", "end", "strand", "length"]

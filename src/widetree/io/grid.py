@@ -9,7 +9,7 @@ from statistics import mode
 from typing import Self
 
 from widetree._runtime.errors import InputError
-from widetree.io.cells import is_numeral
+from widetree.io.cells import is_numeral, listed
 
 _SPACED_CELL = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _QUOTED = re.compile(r'"[^"]*"')
@@ -51,6 +51,10 @@ class Grid:
 
     def cells(self, row: int) -> list[str]:
         return split(self.rows[row], self.separator)
+
+    def quote(self, rows: Sequence[int]) -> str:
+        """Return some rows as typed, for a message."""
+        return listed([self.rows[row].strip(f"\n {self.separator}") for row in rows])
 
     def follows_blank(self, row: int) -> bool:
         return row > 0 and self.lines[row] > self.lines[row - 1] + max(

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import median_high
 
 from widetree._runtime.errors import InputError
 from widetree.io import headings
-from widetree.io.cells import is_missing, is_numeral, is_text, is_whole, is_word, listed
+from widetree.io.cells import is_fractional, is_numeral, is_text, is_whole, is_word, listed
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid, columns_of, trimmed
+from widetree.io.other_rows import without_other_rows
 
 # Enough columns to judge a row by.
 _JUDGED = 200
@@ -32,7 +32,7 @@ def find_layout(grid: Grid) -> Layout:
     judged = [column for column in numeric if column > margin] or numeric
 
     top = _skip_titles(grid, width, judged)
-    notes = [f"Skipped {_lines(grid, range(top))} above the table."] if top else []
+    notes = [f"Skipped {grid.quote(range(top))} above the table."] if top else []
     first = grid.cells(top)
     below = [cells for cells in sample if trimmed(list(cells)) != trimmed(first)] or sample
     header: list[str] = []
@@ -58,33 +58,6 @@ def find_layout(grid: Grid) -> Layout:
     start = top + bool(header)
     layout = Layout(header, width, start, len(grid), lead, names, strict=False, notes=notes)
     return without_other_rows(grid, layout, judged)
-
-
-def without_other_rows(grid: Grid, layout: Layout, judged: Sequence[int]) -> Layout:
-    """Set aside the labels, totals and remarks at either end of the data.
-
-    `judged` lists some of the columns that hold numbers.
-    """
-    start, stop, margin = layout.start, layout.stop, layout.names or 0
-    label_rows, aside = [], []
-    while layout.header and start < stop and _is_label_row(grid.cells(start), margin, judged):
-        label_rows.append(start)
-        start += 1
-    while start < stop and headings.is_summary(grid.cells(start)[0]):
-        aside.append(start)
-        start += 1
-    while stop > start + 1:
-        if _is_footer(grid, stop - 1, layout.width, margin):
-            aside.append(stop - 1)
-        elif layout.header and _is_label_row(grid.cells(stop - 1), margin, judged):
-            label_rows.append(stop - 1)
-        else:
-            break
-        stop -= 1
-    notes = [*layout.notes]
-    if aside:
-        notes.append(f"Skipped {_lines(grid, sorted(aside))} as totals or remarks.")
-    return replace(layout, start=start, stop=stop, label_rows=sorted(label_rows), notes=notes)
 
 
 def _data_rows(grid: Grid) -> list[list[str]]:
@@ -137,7 +110,9 @@ def _is_better_header(cells: list[str], judged: list[int]) -> bool:
         return True
     if len(set(names)) < len(judged) or headings.describes_samples(cells[0]):
         return False
-    return all(map(is_word, names)) or (headings.is_identifier(cells[0]) and not _fractional(names))
+    return all(map(is_word, names)) or (
+        headings.is_identifier(cells[0]) and not is_fractional(names)
+    )
 
 
 def _reaches_across(cells: list[str], width: int, judged: list[int]) -> bool:
@@ -178,7 +153,7 @@ def _is_header(first: list[str], sample: Rows, margin: int, judged: list[int]) -
             if corner:  # wavelengths or times, over rows that are not in order
                 ordered = [_is_monotonic([row[at] for at in judged]) for row in (first, sample[-1])]
                 return len(cells) > 9 and ordered == [True, False]
-            return words > 0 or (len(set(cells)) == len(cells) and not _fractional(names))
+            return words > 0 or (len(set(cells)) == len(cells) and not is_fractional(names))
         # pandas heads unnamed columns 0, 1, 2, which a small table of whole numbers might hold too.
         whole = all(is_whole(row[column]) for row in sample for column in judged)
         return (
@@ -192,7 +167,7 @@ def _is_header(first: list[str], sample: Rows, margin: int, judged: list[int]) -
         return True
     if len(set(cells)) < len(cells):
         return False
-    return not _fractional(cells) or (len(cells) > 4 and _is_monotonic(cells))
+    return not is_fractional(cells) or (len(cells) > 4 and _is_monotonic(cells))
 
 
 def _has_names(header: list[str], sample: Rows, margin: int) -> bool:
@@ -200,7 +175,7 @@ def _has_names(header: list[str], sample: Rows, margin: int) -> bool:
     if is_text(cells) or (header and _heads_identifiers(header[margin], cells)):
         return True
     others = [cell for row in sample for cell in row[margin + 1 : margin + 20] if is_numeral(cell)]
-    if len(header) < margin + 2 or not others or _fractional(cells):
+    if len(header) < margin + 2 or not others or is_fractional(cells):
         return False
     if any(re.match(r"0\d", cell) for cell in cells):
         return True
@@ -213,7 +188,7 @@ def _has_names(header: list[str], sample: Rows, margin: int) -> bool:
 def _heads_identifiers(heading: str, cells: Sequence[str]) -> bool:
     """A column of fractions headed "protein" is a measurement; one headed "ID" is not."""
     certain = not heading.strip() or headings.key(heading).endswith(("id", "name"))
-    return headings.is_identifier(heading) and (certain or not _fractional(cells))
+    return headings.is_identifier(heading) and (certain or not is_fractional(cells))
 
 
 def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
@@ -231,7 +206,7 @@ def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
             or (lead in texts and not any(map(is_numeral, cells)))
             or (
                 lead < last_text
-                and not _fractional(cells)
+                and not is_fractional(cells)
                 and not _is_one_of(heading, header[last_text:])
             )
         ):
@@ -242,38 +217,6 @@ def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
 
 def _is_one_of(heading: str, others: Sequence[str]) -> bool:
     return _pattern(heading) in map(_pattern, others[:_JUDGED])
-
-
-def _is_label_row(cells: list[str], margin: int, judged: Sequence[int]) -> bool:
-    labels = [cells[at].strip() for at in judged if at < len(cells) and not is_missing(cells[at])]
-    if not labels or margin >= len(cells):
-        return False
-    if headings.is_covariate(cells[margin]):
-        return True
-    if headings.describes_samples(cells[margin]) and len(set(labels)) <= max(3, len(labels) / 2):
-        return all(len(label) < 4 or is_word(label) for label in labels) and not _fractional(labels)
-    # A row of "1.5x" or "#DIV/0!" is faulty data, not labels.
-    words = sum(is_word(label) and not re.match(r"-?\d+\.\d|#\w", label) for label in labels)
-    return len(labels) > 1 and 2 * words > len(labels)
-
-
-def _is_footer(grid: Grid, row: int, width: int, margin: int) -> bool:
-    cells = grid.cells(row)
-    filled = [cell for cell in cells if cell.strip()]
-    if len(cells) > margin and headings.is_summary(cells[margin].strip()):
-        return True
-    if cells[0].startswith(("#", "```")) and len(filled) < width:
-        return True
-    if any(map(is_numeral, filled[:_JUDGED])) or len(filled) > 2 or not filled:
-        return False
-    remark = " " in filled[0].strip() and (len(cells) < width or filled[0].count(" ") > 2)
-    return remark or (grid.follows_blank(row) and not any(map(is_missing, filled)))
-
-
-def _fractional(cells: Sequence[str]) -> bool:
-    """Say whether most of the numbers among the cells have a fractional part."""
-    numerals = [cell for cell in cells if is_numeral(cell)]
-    return 2 * sum(bool(re.search(r"[.,]\d*[1-9]", cell)) for cell in numerals) > len(numerals)
 
 
 def _pattern(name: str) -> str:
@@ -287,7 +230,3 @@ def _is_monotonic(cells: list[str]) -> bool:
         return False
     rising = sorted(set(numbers))
     return numbers in (rising, rising[::-1])
-
-
-def _lines(grid: Grid, rows: Sequence[int]) -> str:
-    return listed([grid.rows[row].strip(f"\n {grid.separator}") for row in rows])

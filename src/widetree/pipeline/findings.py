@@ -19,7 +19,8 @@ from widetree.distances.reuse import Passes
 from widetree.engines.stack import link_stack
 from widetree.engines.updates import ON_SQUARES
 from widetree.inference.diagnosis import Diagnosis, diagnose
-from widetree.inference.significance import Significance, significance, supports
+from widetree.inference.node_samples import supports
+from widetree.inference.significance import Significance, significance
 from widetree.inference.silhouette import best_k_by_silhouette, silhouettes_and_medoids
 from widetree.pipeline.settings import Settings
 from widetree.tree.tree import Tree, without_small

@@ -47,9 +47,8 @@ def checked_settings(
         raise InputError("give k or height, not both")
     if height is not None and not (isinstance(height, Real) and math.isfinite(height)):
         raise InputError(f"height must be a finite number; got {height!r}")
-    if groups is not None and not (isinstance(groups, str) and groups in data.annotations):
-        known = ", ".join(map(repr, data.annotations)) or "none"
-        raise InputError(f"groups must name an annotation (the data have {known}); got {groups!r}")
+    if groups is not None:
+        data.annotation(groups)
     return Settings(
         method,
         metric if isinstance(metric, str) else getattr(metric, "__name__", "a function"),

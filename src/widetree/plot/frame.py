@@ -75,6 +75,14 @@ class Frame:
         assert whole is not None
         return self._in_points(np.subtract(whole.extents, self.ax.bbox.extents) * [-1, -1, 1, 1])
 
+    def right_margin(self) -> float:
+        """Names beneath the axes are slow to measure, and never reach past its right."""
+        shown = self.ax.xaxis.get_visible()
+        self.ax.xaxis.set_visible(False)
+        margin = float(self.margins()[2])
+        self.ax.xaxis.set_visible(shown)
+        return margin
+
     def entitle(self, title: str | None, size: float) -> None:
         if title:
             self.ax.set_title(

@@ -49,7 +49,7 @@ class Legends:
         """Add the legends, clear of all that has been drawn."""
         if self.width:
             frame = self._frame
-            corner = frame.margins()[2] + 1.5 * self._size, frame.taken["top"]
+            corner = frame.right_margin() + 1.5 * self._size, frame.taken["top"]
             self._box.set_bbox_to_anchor(Bbox.from_bounds(*corner, 0, 0), frame.from_corner(1, 1))
             self._box.set_clip_on(False)
             frame.ax.add_artist(self._box)

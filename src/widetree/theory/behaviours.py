@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.jit import kernel
+from widetree.data.dataset import is_unknown
 from widetree.tree.tree import Tree
 
 
@@ -88,7 +89,7 @@ def _group_codes(groups: Iterable[Any], samples: int) -> Ints:
     if len(labels) != samples:
         raise InputError(f"groups has {len(labels):,} labels for {samples:,} samples")
     for label, size in sizes.items():
-        if label is None or str(label == label) != "True":  # NaN and pandas' NA equal nothing
+        if is_unknown(label):
             sample = next(i for i, other in enumerate(labels) if other is label)
             raise InputError(f"groups has no label for sample {sample}")
         if size < 2:

@@ -12,22 +12,25 @@ from numpy.typing import ArrayLike
 
 from widetree._runtime import memory, seeds
 from widetree._runtime.arrays import Floats, Ints, frozen
-from widetree._runtime.errors import InputError, whole_number
-from widetree._runtime.jit import kernel
+from widetree._runtime.errors import InputError
 from widetree.theory.covariance import MOST_VARIANCE, Covariance, repeated, repeats
 from widetree.theory.distributions import Distribution
-from widetree.theory.parameters import number_row, per_group
+from widetree.theory.noise_blocks import noise_blocks
+from widetree.theory.parameters import (
+    check_lengths,
+    checked_dimension,
+    checked_sizes,
+    number_row,
+    one_each,
+    per_group,
+)
 from widetree.theory.samplers import sample_groups
 
 # One entry a group, or one value for all groups.
 PerGroup: TypeAlias = ArrayLike | Sequence[ArrayLike]
 
-# Past this, float64 no longer resolves the noise in a sum over the features.
-MOST_FEATURES = 10**14
-
 _MOST_MEAN = math.sqrt(MOST_VARIANCE)
 _MOST_GAP = 1e150  # its square is finite
-_BLOCK_VALUES = 2**16
 _SMALL_RATIO = 0.01
 
 
@@ -82,8 +85,8 @@ class Mixture:
         distribution: str = "gaussian",
         degrees_of_freedom: float | None = None,
     ) -> None:
-        sizes = _checked_sizes(sizes)
-        dimension = _checked_dimension(dimension)
+        sizes = checked_sizes(sizes)
+        dimension = checked_dimension(dimension)
         rows = [
             number_row("means", mean, -_MOST_MEAN, _MOST_MEAN)
             for mean in per_group("means", means, len(sizes))
@@ -91,8 +94,8 @@ class Mixture:
         covariances = tuple(per_group("covariances", covariances, len(sizes)))
         if not all(isinstance(covariance, Covariance) for covariance in covariances):
             raise InputError("covariances must be Covariance objects")
-        _check_lengths("means", rows, dimension)
-        _check_lengths("variances", [each.variances for each in covariances], dimension)
+        check_lengths("means", rows, dimension)
+        check_lengths("variances", [each.variances for each in covariances], dimension)
         vars(self).update(
             sizes=sizes,
             dimension=dimension,
@@ -124,7 +127,7 @@ class Mixture:
         **law: Unpack[Law],
     ) -> Self:
         """Group i has independent features, whose variances are the vector `variances[i]`."""
-        sizes = _checked_sizes(sizes)
+        sizes = checked_sizes(sizes)
         covariances = [Covariance(row) for row in per_group("variances", variances, len(sizes))]
         return cls(sizes, dimension, means, covariances, **law)
 
@@ -140,9 +143,9 @@ class Mixture:
         **law: Unpack[Law],
     ) -> Self:
         """In group i, features j and k have the correlation `correlations[i] ** abs(j - k)`."""
-        sizes = _checked_sizes(sizes)
-        levels = _one_each("variances", variances, len(sizes))
-        steps = _one_each("correlations", correlations, len(sizes))
+        sizes = checked_sizes(sizes)
+        levels = one_each("variances", variances, len(sizes))
+        steps = one_each("correlations", correlations, len(sizes))
         covariances = [
             Covariance(level, correlation=step) for level, step in zip(levels, steps, strict=True)
         ]
@@ -161,8 +164,8 @@ class Mixture:
         **law: Unpack[Law],
     ) -> Self:
         """Group i has the eigenvalues `spikes[i] * dimension**growth`, then `variances[i]`."""
-        sizes = _checked_sizes(sizes)
-        levels = _one_each("variances", variances, len(sizes))
+        sizes = checked_sizes(sizes)
+        levels = one_each("variances", variances, len(sizes))
         rows = per_group("spikes", spikes, len(sizes))
         covariances = [
             Covariance(level, spikes=row, growth=growth)
@@ -180,7 +183,7 @@ class Mixture:
         **law: Unpack[Law],
     ) -> Self:
         """Group i has the eigenvalues `eigenvalues[i]`, then zeros, along axes that all share."""
-        sizes, dimension = _checked_sizes(sizes), _checked_dimension(dimension)
+        sizes, dimension = checked_sizes(sizes), checked_dimension(dimension)
         memory.reserve(16 * dimension * len(sizes), f"spectra of {dimension:,} eigenvalues")
         rows = [
             number_row("eigenvalues", row, 0, MOST_VARIANCE)
@@ -195,13 +198,13 @@ class Mixture:
 
     def with_dimension(self, dimension: int) -> Self:
         """Return this model with more or fewer features. Vectors repeat, or are cut short."""
-        model = self._changed(dimension=_checked_dimension(dimension))
+        model = self._changed(dimension=checked_dimension(dimension))
         model._check_spikes()
         return model
 
     def with_sizes(self, sizes: Iterable[int]) -> Self:
         """Return this model with other numbers of samples in its groups."""
-        entries = per_group("sizes", _checked_sizes(sizes), len(self.sizes))
+        entries = per_group("sizes", checked_sizes(sizes), len(self.sizes))
         return self._changed(sizes=tuple(entries))
 
     def with_gap(self, mean_gap: float) -> Self:
@@ -292,22 +295,8 @@ class Mixture:
         self, rng: np.random.Generator, replicates: int
     ) -> Iterator[tuple[slice, Floats]]:
         """Yield (features, noise), where noise is (replicates, samples, a few features)."""
-        groups = self.groups
-        shape = replicates, len(groups)
-        step = max(256, _BLOCK_VALUES // math.prod(shape))
-        scales = np.sqrt(self.distribution.scales(rng, shape))
-        correlations = np.array([each.correlation for each in self.covariances])[groups]
-        previous = np.empty(shape)
-        for start in range(0, self.dimension, step):
-            stop = min(start + step, self.dimension)
-            noise = self.distribution.entries(rng, (*shape, stop - start))
-            if correlations.any():
-                _autoregress(noise, correlations, previous, start == 0)
-            diagonals = [each.diagonal(start, stop, self.dimension) for each in self.covariances]
-            noise *= np.sqrt(diagonals)[groups]
-            if self.distribution.name == "t":
-                noise *= scales[..., None]
-            yield slice(start, stop), noise
+        law = self.distribution, self.covariances
+        return noise_blocks(*law, self.groups, self.dimension, rng, replicates)
 
     def __repr__(self) -> str:
         return (
@@ -337,42 +326,3 @@ def as_mixture(model: object) -> Mixture:
     if not isinstance(model, Mixture):
         raise InputError(f"model must be a Mixture; got {type(model).__name__}")
     return model
-
-
-def _checked_sizes(sizes: Any) -> tuple[int, ...]:
-    entries = list(sizes) if isinstance(sizes, Iterable) else [sizes]
-    if len(entries) < 2:
-        raise InputError(f"sizes must list at least 2 groups; got {sizes!r}")
-    return tuple(whole_number("each of sizes", size, 2, 10**15) for size in entries)
-
-
-def _checked_dimension(dimension: object) -> int:
-    if isinstance(dimension, float) and dimension.is_integer():  # as in 1e12
-        dimension = int(dimension)
-    return whole_number("dimension", dimension, 1, MOST_FEATURES)
-
-
-def _check_lengths(name: str, rows: list[Floats], dimension: int) -> None:
-    for group, row in enumerate(rows):
-        if len(row) not in (1, dimension):
-            raise InputError(
-                f"{name}[{group}] has {len(row):,} values for a dimension of {dimension:,}"
-            )
-
-
-def _one_each(name: str, values: ArrayLike, groups: int) -> list[float]:
-    row = number_row(name, per_group(name, values, groups), -math.inf, math.inf)
-    return [float(value) for value in row]
-
-
-@kernel
-def _autoregress(noise: Floats, correlations: Floats, previous: Floats, first: bool) -> None:
-    for replicate in range(len(noise)):
-        for sample in range(len(correlations)):
-            row, correlation = noise[replicate, sample], correlations[sample]
-            fresh = math.sqrt(1 - correlation**2)
-            value = row[0] if first else previous[replicate, sample]
-            for feature in range(int(first), len(row)):
-                value = correlation * value + fresh * row[feature]
-                row[feature] = value
-            previous[replicate, sample] = value

@@ -1,5 +1,6 @@
 """Checks of the numbers that describe a model."""
 
+import math
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -7,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.arrays import Floats, frozen
-from widetree._runtime.errors import InputError
+from widetree._runtime.errors import InputError, whole_number
+
+# Past this, float64 no longer resolves the noise in a sum over the features.
+MOST_FEATURES = 10**14
 
 
 def number_between(name: str, value: object, above: float, below: float) -> float:
@@ -41,3 +45,29 @@ def per_group(name: str, values: Any, groups: int) -> list[Any]:
             f"{name} must have one entry for each of the {groups} groups; got {len(entries)}"
         )
     return entries
+
+
+def checked_sizes(sizes: Any) -> tuple[int, ...]:
+    entries = list(sizes) if isinstance(sizes, Iterable) else [sizes]
+    if len(entries) < 2:
+        raise InputError(f"sizes must list at least 2 groups; got {sizes!r}")
+    return tuple(whole_number("each of sizes", size, 2, 10**15) for size in entries)
+
+
+def checked_dimension(dimension: object) -> int:
+    if isinstance(dimension, float) and dimension.is_integer():  # as in 1e12
+        dimension = int(dimension)
+    return whole_number("dimension", dimension, 1, MOST_FEATURES)
+
+
+def check_lengths(name: str, rows: list[Floats], dimension: int) -> None:
+    for group, row in enumerate(rows):
+        if len(row) not in (1, dimension):
+            raise InputError(
+                f"{name}[{group}] has {len(row):,} values for a dimension of {dimension:,}"
+            )
+
+
+def one_each(name: str, values: Any, groups: int) -> list[float]:
+    row = number_row(name, per_group(name, values, groups), -math.inf, math.inf)
+    return [float(value) for value in row]

@@ -154,6 +154,12 @@ class Tree:
         return frozen(np.argsort(self.levels, kind="stable")[::-1])
 
     def _undone_for(self, k: int, min_size: int) -> Bools:
+        undone = np.zeros(self.n_samples - 1, bool)
+        undone[self.top_down[: k - 1 if min_size == 1 else self._undoings(k, min_size)]] = True
+        return undone
+
+    def _undoings(self, k: int, min_size: int) -> int:
+        """Count the merges to undo for k clusters of at least `min_size`."""
         large_children = (self.sizes[self.children[self.top_down]] >= min_size).sum(axis=1)
         large = self.sizes[self.n_samples + self.top_down] >= min_size
         counts = np.cumsum(np.concatenate([[1], large_children - large]))
@@ -162,9 +168,7 @@ class Tree:
                 f"no cut gives {k} clusters of at least {min_size} samples; "
                 f"the most is {counts.max()}"
             )
-        undone = np.zeros(self.n_samples - 1, bool)
-        undone[self.top_down[: np.argmax(counts == k)]] = True
-        return undone
+        return int(np.argmax(counts == k))
 
     def __eq__(self, other: object) -> bool:
         return (
