@@ -1,17 +1,21 @@
 """Distances over the features that both samples have, for data with gaps."""
 
 from collections.abc import Sequence
+from copy import copy
+from functools import partial
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats
+from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.errors import InputError
-from widetree._runtime.workers import spans
+from widetree._runtime.workers import Workers, spans
 from widetree.data.checks import place
 from widetree.distances.base import Distances, Index, positions
 from widetree.distances.elementwise import LARGEST, MISMATCHES, PRESENT_ABSOLUTES, elementwise
+from widetree.distances.featurewise import FEW_SAMPLES
 from widetree.distances.points import Points
 from widetree.distances.products import TRUSTED
+from widetree.distances.reuse import reused
 
 _FOLDS = {
     "cityblock": PRESENT_ABSOLUTES,
@@ -62,6 +66,17 @@ class Incomplete(Distances):
                 f"{place('row', column_numbers[b], self.names)} have no distance: of the features, "
                 f"{cause} both have; drop one of them"
             )
+        return self._finished(tile)
+
+    def matrix(self, workers: Workers, items: Ints | None = None) -> Floats:
+        if items is not None or self.count > FEW_SAMPLES:
+            return super().matrix(workers, items)
+        plain = copy(self)
+        plain.factor, plain.root = 1.0, False
+        compute = partial(Distances.matrix, plain, workers)
+        return self._finished(reused(self.points, compute, self.kind))
+
+    def _finished(self, tile: Floats) -> Floats:
         tile *= self.factor
         return np.sqrt(tile, out=tile) if self.root else tile
 

@@ -13,7 +13,8 @@ from widetree.distances.base import Distances
 from widetree.distances.elementwise import ABSOLUTES, LARGEST, MISMATCHES
 from widetree.distances.featurewise import FEW_SAMPLES, Euclidean, Folded
 from widetree.distances.incomplete import Incomplete
-from widetree.distances.points import Points, feature_means, ranks, safe_unit, unit_rows
+from widetree.distances.points import Points, feature_means, safe_unit, unit_rows
+from widetree.distances.ranks import ranks
 
 ANGULAR = ("cosine", "correlation", "spearman", "centred-correlation")
 ORDINARY = (

@@ -9,7 +9,6 @@ import numpy as np
 
 from widetree._runtime.arrays import Array, Floats, Matrix
 from widetree._runtime.errors import InputError
-from widetree._runtime.memory import reserve
 from widetree.data.checks import blocks, dense_block, place
 from widetree.distances.base import Index
 
@@ -91,7 +90,7 @@ def unit_rows(points: Points, centre: bool, metric: str, names: Sequence[str]) -
 
 
 def _lengths(points: Points) -> Floats:
-    squares: Floats = np.zeros(points.count)
+    squares = np.zeros(points.count)
     for rows, _, block in points.blocks():
         squares[rows] += np.einsum("ij,ij->i", block, block, dtype=np.float64, casting="same_kind")
     return squares**0.5
@@ -105,7 +104,7 @@ def _checked_spreads(
         for rows, _, block in points.blocks():
             low[rows] = np.minimum(low[rows], block.min(axis=1))
             high[rows] = np.maximum(high[rows], block.max(axis=1))
-        spread = high - low if centre else np.maximum(high, -low)
+        spread: Floats = high - low if centre else np.maximum(high, -low)
     if not spread.all():
         raise InputError(
             f"{place('row', int(np.argmin(spread)), names)} is "
@@ -117,18 +116,3 @@ def _checked_spreads(
             f"{place('row', row, names)} is at the edge of floating-point range; rescale the data"
         )
     return spread
-
-
-def ranks(values: Matrix) -> Array:
-    """Rank each row's values, averaging ties and keeping gaps."""
-    from scipy.stats import rankdata
-
-    samples, features = values.shape
-    exact_type = np.dtype(np.float32 if features < 2**23 else np.float64)
-    reserve(samples * features * exact_type.itemsize, "ranking the data")
-    ranked = np.empty(values.shape, exact_type)
-    step = max(1, 2**18 // features)
-    for start in range(0, samples, step):
-        rows = slice(start, start + step)
-        ranked[rows] = rankdata(dense_block(values, rows), axis=1, nan_policy="omit")
-    return ranked

@@ -9,11 +9,11 @@ from widetree.distances.points import Points
 
 
 class Passes:
-    """The squared Euclidean matrices of one data set, kept while `reusing` is in force."""
+    """The distance matrices of one data set, kept while `reusing` is in force."""
 
     def __init__(self, values: object) -> None:
         self.values = values
-        self.matrices: dict[tuple[int | None, ...], Floats] = {}
+        self.matrices: dict[tuple[object, ...], Floats] = {}
 
     @contextmanager
     def reusing(self) -> Iterator[None]:
@@ -27,13 +27,13 @@ class Passes:
 _current: ContextVar[Passes | None] = ContextVar("passes", default=None)
 
 
-def reused(points: Points, compute: Callable[[], Floats]) -> Floats:
-    """Return a fresh copy of the points' squared distances, computing them at most once."""
+def reused(points: Points, compute: Callable[[], Floats], kind: str = "sqeuclidean") -> Floats:
+    """Return a fresh copy of one kind of distances of the points, computing them at most once."""
     passes = _current.get()
     if passes is None or passes.values is not points.values:
         return compute()
     adjustments = points.origin, points.shifts, points.scales
-    kind = tuple(None if part is None else hash(part.tobytes()) for part in adjustments)
-    if kind not in passes.matrices:
-        passes.matrices[kind] = compute()
-    return passes.matrices[kind].copy()
+    key = kind, *(None if part is None else hash(part.tobytes()) for part in adjustments)
+    if key not in passes.matrices:
+        passes.matrices[key] = compute()
+    return passes.matrices[key].copy()

@@ -17,6 +17,7 @@ from widetree.distances.metrics import METRICS
 from widetree.distances.overlap import tanimoto_from_gaps
 from widetree.distances.points import GREATEST_SAFE, LEAST_SAFE
 from widetree.distances.precomputed import pair_place, samples_of
+from widetree.distances.ranks import ranks
 
 MOST_SAMPLES = 1200
 MOST_BYTES = 60 * 10**6
@@ -25,7 +26,7 @@ MOST_BYTES = 60 * 10**6
 _MOST_WORK = 10**7
 
 _OPERATIONS = {
-    **dict.fromkeys(("euclidean", "sqeuclidean", "cosine", "correlation"), SQUARES),
+    **dict.fromkeys(("euclidean", "sqeuclidean", "cosine", "correlation", "spearman"), SQUARES),
     **dict.fromkeys(("cityblock", "jaccard", "tanimoto"), ABSOLUTES),
     "chebyshev": LARGEST,
     "hamming": MISMATCHES,
@@ -49,9 +50,11 @@ def small_matrix(values: Array, metric: str, squared: bool) -> Floats | None:
 
         quick = count * count * features <= _MOST_WORK // 10
         return _of_condensed(pdist(rows, cast(Any, metric)), squared) if quick else None
-    if metric in ("cosine", "correlation"):
+    if metric in ("cosine", "correlation", "spearman"):
+        if metric == "spearman":
+            rows = frozen(ranks(rows).astype(np.float64))
         directions = np.empty(rows.shape)
-        if not _to_directions(rows, metric == "correlation", directions):
+        if not _to_directions(rows, metric != "cosine", directions):
             return None
         square = elementwise(SQUARES, directions, directions)
         return square if squared else np.multiply(square, 0.5, out=square)

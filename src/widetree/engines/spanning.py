@@ -17,7 +17,8 @@ from widetree.engines.merges import Merges, root_of
 
 
 def link_single(distances: Distances, workers: Workers) -> Merges:
-    if isinstance(distances, Featurewise) and distances.is_wide:
+    wide = isinstance(distances, Featurewise) and distances.is_wide
+    if wide or distances.count <= distances.side():
         return _edges(distances.matrix(workers), np.arange(distances.count)).sorted()
     corners = upper_pairs(spans(distances.count, distances.side()))
     edges: list[Merges] = []

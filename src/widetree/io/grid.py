@@ -30,13 +30,13 @@ class Grid:
         """Find the separator unless it is given, and rejoin cells that hold line breaks."""
         separator = separator or _separator(lines)
         blank = re.compile(rf'[\s"{re.escape(separator)}]*').fullmatch
-        if separator != " " and not any(map(blank, lines)) and not any('"' in row for row in lines):
+        if separator != " " and not any(map(blank, lines)) and not any(map(_is_open, lines)):
             return cls(lines, range(first, first + len(lines)), separator)
         rows, numbers = [], []
         at = 0
         while at < len(lines):
             row, span = lines[at], 1
-            if '"' in row and (span := _span(lines, at, separator)) > 1:
+            if _is_open(row) and (span := _span(lines, at, separator)) > 1:
                 row = "".join(lines[at : at + span])
             if not blank(row):
                 rows.append(_with_tabs(row) if separator == " " else row)
@@ -104,11 +104,13 @@ def _quoted_cells(row: str, separator: str) -> list[str]:
     return next(csv.reader([row], delimiter=separator, skipinitialspace=True, strict=True))
 
 
+def _is_open(line: str) -> bool:
+    """Say whether a line leaves a quote open."""
+    return '"' in line and line.count('"', 0, line.rfind('"') + 1) % 2 == 1
+
+
 def _span(lines: Sequence[str], at: int, separator: str) -> int:
-    """Return how many lines the row that starts at a line takes."""
-    row = lines[at]
-    if row.count('"', 0, row.rfind('"') + 1) % 2 == 0:
-        return 1
+    """Return how many lines are taken by a row that starts with an open line."""
     for span, line in enumerate(lines[at : at + _MOST_LINES_IN_A_CELL], 1):
         if '"' in line:
             try:

@@ -1,0 +1,34 @@
+"""Ranks within rows, several times quicker than SciPy's `rankdata`."""
+
+import numpy as np
+
+from widetree._runtime.arrays import Array, Floats, Ints, Matrix
+from widetree._runtime.jit import kernel
+from widetree._runtime.memory import reserve
+from widetree._runtime.workers import spans
+from widetree.data.checks import dense_block
+
+
+def ranks(values: Matrix) -> Array:
+    """Rank each row's values, averaging ties and keeping gaps."""
+    samples, features = values.shape
+    exact_type = np.dtype(np.float32 if features < 2**23 else np.float64)
+    reserve(samples * features * exact_type.itemsize, "ranking the data")
+    ranked = np.empty(values.shape, exact_type)
+    for rows in spans(samples, 2**16 // features):
+        block = dense_block(values, rows).astype(np.float64, order="C")
+        _rank(block, block.argsort(), ranked[rows])
+    return ranked
+
+
+@kernel
+def _rank(block: Floats, orders: Ints, ranked: Array) -> None:
+    for i in range(len(block)):
+        row, order, start = block[i], orders[i], 0
+        while start < len(row):
+            value, end = row[order[start]], start + 1
+            while end < len(row) and row[order[end]] == value:
+                end += 1
+            for at in range(start, end):
+                ranked[i, order[at]] = (start + end + 1) / 2 if value == value else np.nan
+            start = end
