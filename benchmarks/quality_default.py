@@ -1,6 +1,6 @@
 """Compares the default method with the standard recipes, and prints Markdown tables.
 
-Usage: python benchmarks/quality_default.py [FOLDER] [--replicates N] [--draws N]
+Usage: python benchmarks/quality_default.py [FOLDER] [--replicates N] [--draws N] [--large N]
 
 FOLDER holds labelled real data sets, laid out as labelled_sets.py describes.
 """
@@ -22,6 +22,7 @@ from widetree._runtime.seeds import stream
 from widetree.distances.cures import DEFAULT_METHOD, DEFAULT_METRIC
 
 Labelled = tuple[Floats, Ints]
+Recipes = Mapping[str, tuple[str, str]]
 Draw = Callable[[np.random.Generator], Labelled]
 
 RECIPES = {
@@ -33,6 +34,9 @@ RECIPES = {
     "Complete": ("complete", "euclidean"),
     "Average, correlation": ("average", "correlation"),
     "Average, MADD": ("average", "madd"),
+}
+LARGE_RECIPES = {"Default": ("ward", "graded")} | {
+    name: RECIPES[name] for name in ("Ward", "Ward, deflated", "Ward, centred correlation")
 }
 WARD = list(RECIPES).index("Ward")
 
@@ -124,15 +128,49 @@ def unequal_noise() -> dict[str, Draw]:
     return cases
 
 
-def scores(values: Floats, classes: Ints) -> list[float]:
+def many_samples() -> dict[str, Draw]:
+    """1,200 samples, which is past the limit of the diffused metric."""
+
+    def levels(sizes: list[int], gap: float = 40) -> Draw:
+        return apart(sizes, gap, 10_000, variances=np.geomspace(1, 10, len(sizes)))
+
+    return {
+        "400 quiet and 800 noisy, mu = 0.4": levels([400, 800]),
+        "3 groups of 400, mu = 0.4": levels([400] * 3),
+        "6 groups of 200, mu = 0.4": levels([200] * 6),
+        "6 groups of 40 to 500, mu = 0.4": levels([40, 60, 100, 200, 300, 500]),
+        "60 groups of 20, mu = 0.5": levels([20] * 60, 50),
+        "10 quiet and 1,190 noisy, mu = 0.4": levels([10, 1190]),
+        "10 quiet and 1,190 noisy, mu = 0.7": levels([10, 1190], 70),
+        "6 groups of 200 in line, mu = 0.4": in_line(
+            [200] * 6, 40, 10_000, variances=np.geomspace(1, 10, 6)
+        ),
+        "3 groups of 400, a noise level per sample, mu = 0.4": apart(
+            [400] * 3, 40, 10_000, variances=4, sample_spread=0.3
+        ),
+        "6 groups of 200, variances 1 to 4, d = 500": apart(
+            [200] * 6, 12, 500, variances=np.linspace(1, 4, 6)
+        ),
+        "Equal noise, groups of 1,000, 150 and 50": apart([1000, 150, 50], 10, 1000),
+        "Equal noise, 6 groups of 200 in line": in_line([200] * 6, 8, 1000),
+        "Equal noise, groups of 900, 200 and 100, d = 20": apart([900, 200, 100], 6, 20),
+    }
+
+
+def scores(values: Floats, classes: Ints, recipes: Recipes = RECIPES) -> list[float]:
     """Return each recipe's adjusted Rand index, with its tree cut at the number of classes."""
-    trees = (wt.Tree.from_linkage(wt.linkage(values, *recipe)) for recipe in RECIPES.values())
+    trees = (wt.Tree.from_linkage(wt.linkage(values, *recipe)) for recipe in recipes.values())
     return [adjusted_rand_score(classes, tree.cut(k=len(set(classes)))) for tree in trees]
 
 
-def simulated(cases: Mapping[str, Draw], replicates: int) -> Iterator[tuple[str, Floats]]:
+def simulated(
+    cases: Mapping[str, Draw], replicates: int, recipes: Recipes = RECIPES
+) -> Iterator[tuple[str, Floats]]:
     for number, (name, draw) in enumerate(cases.items()):
-        yield name, np.array([scores(*draw(stream(0, number, at))) for at in range(replicates)])
+        yield (
+            name,
+            np.array([scores(*draw(stream(0, number, at)), recipes) for at in range(replicates)]),
+        )
 
 
 def by_study(folder: str, draws: int) -> dict[str, Floats]:
@@ -143,9 +181,11 @@ def by_study(folder: str, draws: int) -> dict[str, Floats]:
     return {study: np.array(found[study]) for study in sorted(found)}
 
 
-def print_table(title: str, rows: Iterable[tuple[str, Floats]], digits: int = 2) -> None:
+def print_table(
+    title: str, rows: Iterable[tuple[str, Floats]], digits: int = 2, recipes: Recipes = RECIPES
+) -> None:
     """Print each column's mean and its standard error."""
-    print(f"\n| {title} | {' | '.join(RECIPES)} |\n{'| --- ' * (len(RECIPES) + 1)}|")
+    print(f"\n| {title} | {' | '.join(recipes)} |\n{'| --- ' * (len(recipes) + 1)}|")
     for name, table in rows:
         errors = table.std(axis=0, ddof=1) / np.sqrt(len(table))
         cells = (
@@ -160,7 +200,11 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", help="labelled real data sets")
     parser.add_argument("--replicates", type=int, default=100, help="of each simulation, or 0")
     parser.add_argument("--draws", type=int, default=4, help="subsamples of each real set")
+    parser.add_argument("--large", type=int, default=0, help="replicates with 1,200 samples")
     options = parser.parse_args()
+    if options.large:
+        large = simulated(many_samples(), options.large, LARGE_RECIPES)
+        print_table("1,200 samples: ARI", large, 3, LARGE_RECIPES)
     if options.replicates:
         print_table("Equal noise: ARI", simulated(equal_noise(), options.replicates))
         unequal = simulated(unequal_noise(), options.replicates)

@@ -31,6 +31,7 @@ def cases() -> Iterator[Case]:
         tree, shape = partial(wt.linkage, values), f"{count:,} x {features:,}"
         plain = {"plain Ward": partial(tree, "ward")}
         yield Case(f"ward, deflated, {shape}", partial(tree, "ward", "deflated"), plain)
+        yield Case(f"ward, graded, {shape}", partial(tree, "ward", "graded"), plain)
         yield Case(
             f"average, deflated, {shape}",
             partial(tree, "average", "deflated"),

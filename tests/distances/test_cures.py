@@ -9,7 +9,7 @@ import widetree as wt
 from widetree._runtime.errors import TooLargeError
 from widetree._runtime.workers import Workers
 from widetree.distances.cures import CURES, DESCRIPTIONS, MATRIX_LIMIT
-from widetree.distances.deflation import deflate, noise_offsets
+from widetree.distances.deflation import deflate, estimate_noise
 from widetree.distances.madd import MADD_LIMIT
 
 every_cure = pytest.mark.parametrize("metric", CURES)
@@ -109,7 +109,9 @@ def offsets_from_lists(values):
         shifted = squares(values) + offsets[:, None] + offsets + np.diag(np.full(len(values), 1e99))
         return np.argsort(shifted)[:, :k], np.sort(shifted)[:, :k]
 
-    return noise_offsets(np.square(values - values.mean(axis=0)).sum(axis=1), nearest), calls
+    return estimate_noise(
+        np.square(values - values.mean(axis=0)).sum(axis=1), nearest
+    ).offsets, calls
 
 
 def test_one_pass_of_neighbour_lists_gives_the_deflated_matrix():

@@ -13,7 +13,7 @@ from widetree.distances.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC, MATR
 from widetree.distances.gram import squared_from_gram
 from widetree.theory.wishart import wishart_stack
 
-both_forms = pytest.mark.parametrize("metric", [DEFAULT_METRIC, "deflated"])
+both_forms = pytest.mark.parametrize("metric", [DEFAULT_METRIC, "graded", "deflated"])
 
 
 def simulate(sizes, means, dimension, variances=1, replicates=60):
@@ -116,6 +116,24 @@ def test_deflation_cures_behaviour_b_past_the_matrix_limit():
     assert agreement(wt.linkage(values, "average"), groups) < 0.1
     for method in ("ward", "average"):
         assert agreement(wt.linkage(values, method, "deflated"), groups) > 0.98
+
+
+@pytest.mark.parametrize("sizes", [[400] * 3, [200] * 6, [40, 60, 100, 200, 300, 500]])
+def test_several_large_groups_with_unequal_noise(sizes):
+    count = len(sizes)
+    data = simulate(sizes, apart(count, 40), 10_000, np.linspace(1, 10, count), replicates=2)
+    assert agreements(*data, "deflated").max() < 0.99
+    assert agreements(*data, "graded").min() > 0.998
+
+
+@pytest.mark.parametrize("odd", [0.02, 0.5, 1])
+def test_levels_that_neighbours_do_not_share_are_no_feature(odd):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 2000)) * np.where(
+        rng.random((600, 1)) < odd, rng.uniform(1.2, 3, (600, 1)), 1
+    )
+    values += 15 * np.eye(3, 2000)[np.arange(600) % 3]
+    assert (wt.linkage(values, "ward", "graded") == wt.linkage(values, "ward", "deflated")).all()
 
 
 def test_noise_levels_that_cut_across_the_groups_do_not_split_them():

@@ -110,12 +110,21 @@ def test_condensed_and_sparse_input_within_a_budget(method):
 
 @pytest.mark.parametrize("method", ["ward", "average", "single"])
 @pytest.mark.parametrize("memory", [None, 1.5e6])
-def test_deflation_is_the_same_on_every_path(method, memory):
-    X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[np.arange(600) % 3]
+@pytest.mark.parametrize("metric", ["deflated", "graded"])
+def test_deflation_is_the_same_on_every_path(method, memory, metric, monkeypatch):
+    groups = np.arange(600) % 3
+    X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[groups]
+    if metric == "graded":
+        X = gaussian(600, 1500) * (1 + groups[:, None]) + gaussian(3, 1500, 5)[groups]
+        if memory:  # rounds on centroids need more room than these data's matrix takes
+            monkeypatch.setattr("widetree.distances.cured.PAYS_FROM", 0)
+            monkeypatch.setattr("widetree.engines.plan.PAYS_FROM", 0)
+            memory = None
+        assert (wt.linkage(X, method, metric) != wt.linkage(X, method, "deflated")).any()
     X[-2:] = X[0]
-    cured = np.sqrt(CURES["deflated"](squareform(pdist(X, "sqeuclidean"))[None], Workers(1))[0])
+    cured = np.sqrt(CURES[metric](squareform(pdist(X, "sqeuclidean"))[None], Workers(1))[0])
     expected = hierarchy.linkage(squareform(cured, checks=False), method)
-    Z = wt.linkage(X, method, "deflated", memory=memory)
+    Z = wt.linkage(X, method, metric, memory=memory)
     np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)
 
 

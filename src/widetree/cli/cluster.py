@@ -31,7 +31,7 @@ def add_commands(commands: Any) -> None:
         "--metric",
         metavar="M",
         help="euclidean, cosine, correlation, spearman, centred-correlation, cityblock, jaccard, "
-        "tanimoto, diffused, deflated, madd, precomputed, or another of SciPy's",
+        "tanimoto, diffused, graded, deflated, madd, precomputed, or another of SciPy's",
     )
     tree.add_argument(
         "--optimal-ordering", action="store_true", help="put the most similar leaves side by side"

@@ -1,4 +1,4 @@
-"""The cures as distances: on the matrix where it fits, and for deflation also without it."""
+"""The cures as distances: on the matrix where it fits, and for two of them also without it."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,11 @@ from widetree._runtime.jit import kernel
 from widetree._runtime.memory import budget, fits, reserve
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
-from widetree.distances.base import Distances, Index, fit_tiles, positions
+from widetree.distances.base import Distances, Index, fit_tiles
 from widetree.distances.cures import CURES, MATRIX_LIMIT
-from widetree.distances.deflation import noise_offsets
+from widetree.distances.deflation import Noise, estimate_noise
 from widetree.distances.featurewise import Euclidean
+from widetree.distances.grading import grades_of
 from widetree.distances.madd import MADD_LIMIT
 from widetree.distances.neighbours import Neighbours
 from widetree.distances.points import feature_means
@@ -36,40 +37,53 @@ def cured_distances(
     if count > _LIMITS.get(metric, count):
         raise TooLargeError(
             f"the {metric} metric takes cubic time and is limited to {_LIMITS[metric]:,} samples; "
-            f'got {count:,}. The metric "deflated" has no limit'
+            f'got {count:,}. The metrics "graded" and "deflated" have no limit'
         )
-    if metric == "deflated" and (count > 500 or not fits(_MATRICES * matrix_bytes, memory)):
+    if metric not in _LIMITS and (count > 500 or not fits(_MATRICES * matrix_bytes, memory)):
         if count >= PAYS_FROM or not fits(1.5 * matrix_bytes, memory):
             fit_tiles(plain, budget(memory) // 3, workers)
-            return Shifted(plain, _offsets(plain, workers, memory), root=not squared)
-        square = plain.matrix(workers)
-        offsets = _offsets(Stored(square, plain.unit), workers, memory)
-        everyone = np.arange(count)
-
-        def shift(rows: slice) -> None:
-            _shift(square[rows], offsets, everyone[rows], everyone, 0.0, not squared)
-
-        workers.run(shift, spans(count, 256))
-        return Stored(square, plain.unit)
+        else:
+            plain = Stored(plain.matrix(workers), plain.unit)
+        noise = _noise(plain, workers, memory)
+        grades = grades_of(noise) if metric == "graded" else None
+        shifted = Shifted(plain, noise.offsets, grades, root=not squared)
+        if not isinstance(plain, Stored):
+            return shifted
+        square = plain.square
+        workers.run(lambda rows: shifted.shift(square[rows], rows, slice(None)), spans(count, 256))
+        return plain
     reserve(_MATRICES * matrix_bytes, f"the {metric} metric on {count:,} samples", memory)
     (cured,) = CURES[metric](plain.matrix(workers)[None], workers)
     return Stored(cured if squared else np.sqrt(cured, out=cured), plain.unit)
 
 
 class Shifted(Distances):
-    """Squared distances plus each end's offset, but at least `floor`; or the root of that."""
+    """Squared distances plus each end's offset, but at least `floor`; or the root of that.
+
+    `grades` are one more feature of the samples.
+    """
 
     def __init__(
-        self, plain: Distances, offsets: Floats, *, root: bool = False, floor: float = 0.0
+        self,
+        plain: Distances,
+        offsets: Floats,
+        grades: Floats | None = None,
+        *,
+        root: bool = False,
+        floor: float = 0.0,
     ) -> None:
         self.plain, self.offsets, self.root, self.floor = plain, offsets, root, floor
+        self.grades = np.zeros_like(offsets) if grades is None else grades
         self.size_like(plain)
 
     def tile(self, rows: Index, columns: Index) -> Floats:
         tile = self.plain.tile(rows, columns)
-        places = positions(rows, self.count), positions(columns, self.count)
-        _shift(tile, self.offsets, *places, self.floor, self.root)
+        self.shift(tile, rows, columns)
         return tile
+
+    def shift(self, tile: Floats, rows: Index, columns: Index) -> None:
+        down, across = (np.stack([self.offsets[at], self.grades[at]]) for at in (rows, columns))
+        _shift(tile, down, across, self.floor, self.root)
 
     def crew(self, workers: Workers) -> Workers:
         return self.plain.crew(workers)
@@ -86,7 +100,7 @@ class _Screened(Shifted):
         return self.screen.tiles(rows, parts, 1.0)
 
 
-def _offsets(plain: Distances, workers: Workers, memory: float | None) -> Floats:
+def _noise(plain: Distances, workers: Workers, memory: float | None) -> Noise:
     count = plain.count
 
     def searched(shifted: Shifted, length: int) -> Neighbours:
@@ -108,7 +122,7 @@ def _offsets(plain: Distances, workers: Workers, memory: float | None) -> Floats
             search = searched(Shifted(plain, offsets, floor=-np.inf), k)
         return search.lists.items[:, :k], search.lists.values[:, :k]
 
-    return noise_offsets(_norms(plain, workers), nearest)
+    return estimate_noise(_norms(plain, workers), nearest)
 
 
 def _confirm(
@@ -157,12 +171,11 @@ def _norms(plain: Distances, workers: Workers) -> Floats:
 
 
 @kernel
-def _shift(
-    tile: Floats, offsets: Floats, rows: Ints, columns: Ints, floor: float, root: bool
-) -> None:
-    for i in range(len(rows)):
-        row, own = tile[i], offsets[rows[i]]
+def _shift(tile: Floats, down: Floats, across: Floats, floor: float, root: bool) -> None:
+    offsets, grades = across[0], across[1]
+    for i in range(len(tile)):
+        row, offset, grade = tile[i], down[0, i], down[1, i]
         for j in range(len(row)):
-            shifted = row[j] + (own + offsets[np.uint64(columns[j])])
+            shifted = row[j] + (grade - grades[j]) ** 2 + (offset + offsets[j])
             shifted = shifted if shifted > floor else floor
             row[j] = np.sqrt(shifted) if root else shifted

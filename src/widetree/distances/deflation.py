@@ -6,6 +6,7 @@ r_i is estimated as the squared length less the largest of those inner products.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,16 +25,32 @@ _NOISY_GROUP = 4
 ROUNDING = 1e-11
 
 
-def noise_offsets(norms: Floats, nearest: Nearest, passes: int = 1) -> Floats:
-    """Return the offsets o <= 0 that make max(|x_i - x_j|^2 + o_i + o_j, 0) deflated.
+class Noise(NamedTuple):
+    """What deflation learns. Any leading axes stack separate data sets.
 
-    `norms` holds the squared distances to the centroid; any leading axes stack separate data sets.
-    `nearest` is called `passes` times. One pass underestimates the noise of groups that lie between
-    others, and a second takes back much of that.
+    The `offsets` o <= 0 make max(|x_i - x_j|^2 + o_i + o_j, 0) deflated. `levels` are the noise
+    energies as a sample's third neighbour shows them, which near-copies do not disturb.
+    `neighbours` lists each sample's nearest, and `gap` is the typical step in squared distance
+    from the first to the third.
+    """
+
+    offsets: Floats
+    levels: Floats
+    gap: Floats
+    neighbours: Ints
+
+
+def estimate_noise(norms: Floats, nearest: Nearest, passes: int = 1) -> Noise:
+    """Estimate each sample's noise.
+
+    `norms` holds the squared distances to the centroid, and `nearest` is called `passes` times.
+    One pass underestimates the noise of groups that lie between others, and a second takes back
+    much of that.
     """
     count = norms.shape[-1]
     if count < _NOISY_GROUP:
-        return np.zeros_like(norms)
+        zeros = np.zeros_like(norms)
+        return Noise(zeros, zeros, zeros[..., :1], zeros[..., None].astype(np.int64))
     # Centring leaks 2/n of a sample's noise into its inner products; the factor takes that out.
     noise = lengths = norms * (count / (count - 2))
     for _ in range(passes):
@@ -44,7 +61,7 @@ def noise_offsets(norms: Floats, nearest: Nearest, passes: int = 1) -> Floats:
         values = np.sort(np.where(copies, np.inf, values), axis=-1)
         informed = np.isfinite(values[..., 2])
         values = np.where(informed[..., None], values, 0)
-        noise = noise + values[..., 0] / 2
+        noise, levels = noise + values[..., 0] / 2, noise + values[..., 2] / 2
     closest = np.where(copies, np.inf, squared).min(axis=-1)
 
     # The quietest level comes from the third closest sample, so that one close pair cannot set it.
@@ -57,9 +74,10 @@ def noise_offsets(norms: Floats, nearest: Nearest, passes: int = 1) -> Floats:
     # Beyond a fence on the log scale, a sample is taken to be distant rather than noisy.
     excess = np.minimum(noise, loud * ratio(loud, typical) ** 2) - quiet
     # Levels that differ by no more than the estimates' own scatter are left alone.
-    scatter = np.log(count) * np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
+    gap = np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
+    scatter = np.log(count) * gap
     trust = 1 - ratio(scatter, np.maximum(loud - quiet, scatter)) ** 2
-    return np.asarray(-trust * excess)
+    return Noise(-trust * excess, levels, gap, indices)
 
 
 def deflated(squared: Floats, _: Workers) -> Floats:
@@ -70,6 +88,19 @@ def deflated(squared: Floats, _: Workers) -> Floats:
 
 def deflate(squared: Floats, passes: int) -> Floats:
     """Deflate a stack in place, and return the offsets."""
+    offsets = noise_in(squared, passes).offsets
+    add_offsets(squared, offsets)
+    return offsets
+
+
+def add_offsets(squared: Floats, offsets: Floats) -> None:
+    if offsets.any():
+        squared += offsets[..., None] + offsets[..., None, :]
+        np.maximum(squared, 0, out=squared)
+
+
+def noise_in(squared: Floats, passes: int = 1) -> Noise:
+    """Estimate the noise from a stack of squared Euclidean distance matrices."""
 
     def nearest(offsets: Floats, k: int) -> tuple[Ints, Floats]:
         shifted = squared + offsets[..., None, :]
@@ -78,11 +109,7 @@ def deflate(squared: Floats, passes: int) -> Floats:
         values = np.take_along_axis(shifted, indices, axis=-1) + offsets[..., None]
         return np.take_along_axis(indices, values.argsort(axis=-1), axis=-1), np.sort(values)
 
-    offsets = noise_offsets(lengths_about(squared), nearest, passes)
-    if offsets.any():
-        squared += offsets[..., None] + offsets[..., None, :]
-        np.maximum(squared, 0, out=squared)
-    return offsets
+    return estimate_noise(lengths_about(squared), nearest, passes)
 
 
 def diagonal(stack: Array) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 from widetree._runtime.arrays import Array, Floats
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.deflation import ROUNDING, deflate, diagonal, ratio
+from widetree.distances.levels import VOTERS, credit, in_steps, unlikeness
 
 # The gap runs from the third neighbour, past the partners in a group of three, to the seventh.
 _NEAR, _FAR = 2, 6
@@ -20,13 +21,8 @@ _NEAR, _FAR = 2, 6
 _PUSH = 64
 # In ten dimensions or fewer the gap is about this share of the distance or more: no push is given.
 _LOW_DIMENSION = 1 / 3
-# Noise levels whose logarithms differ by this much count as wholly different.
-_LEVEL_STEP = 0.1
 # The push between different levels, as a share of that between walks that never meet.
 _LEVEL_SHARE = 1 / 8
-# Levels begin to count, and count in full, when neighbours share them this far beyond chance.
-_SOME_AGREEMENT, _FULL_AGREEMENT = 0.45, 0.6
-_VOTERS = 5
 _BAND = 256
 
 
@@ -73,19 +69,13 @@ def diffused(squared: Floats, workers: Workers) -> Floats:
 
 
 def _apart_by_level(levels: Floats, others: Floats, tolerance: Floats) -> Floats:
-    """Return how far each pair's noise levels differ, from 0 to 1, if levels go with the groups.
-
-    Where samples that are alike in signal also share a level, it is good evidence of their group.
-    Where levels vary within the groups, it is none, and the result is 0.
-    """
-    logs = np.log(levels, out=np.zeros_like(levels), where=levels > 0) / _LEVEL_STEP
-    unlike = np.minimum(np.square(logs[..., None] - logs[..., None, :]), 1)
-    voters = others <= np.partition(others, _VOTERS - 1)[..., [_VOTERS - 1]] + tolerance
-    count = levels.shape[-1]
+    """Return how far each pair's noise levels differ, from 0 to 1, if levels go with the groups."""
+    steps, count = in_steps(levels), levels.shape[-1]
+    unlike = unlikeness(steps[..., None], steps[..., None, :])
+    voters = others <= np.partition(others, VOTERS - 1)[..., [VOTERS - 1]] + tolerance
     among_neighbours = _total(unlike * voters) / _total(voters)
-    agreement = 1 - ratio(among_neighbours, _total(unlike) / (count * (count - 1)))
-    unlike *= np.interp(agreement, [_SOME_AGREEMENT, _FULL_AGREEMENT], [0, 1])
-    return np.asarray(unlike)
+    unlike *= credit(among_neighbours, _total(unlike) / (count * (count - 1)))
+    return unlike
 
 
 def _by_rows(compute: Callable[[slice], Floats], like: Floats, workers: Workers) -> Floats:

@@ -57,6 +57,25 @@ class Points:
         return block
 
 
+@dataclass(frozen=True)
+class Widened:
+    """Points with one more feature, read in whole rows."""
+
+    points: Points
+    feature: Floats
+
+    @property
+    def count(self) -> int:
+        return self.points.count
+
+    @property
+    def features(self) -> int:
+        return self.points.features + 1
+
+    def block(self, rows: Index) -> Array:
+        return np.column_stack([self.points.block(rows), self.feature[rows]])
+
+
 def safe_unit(magnitude: float) -> float:
     """Return 1, or a power of two to divide by if squares would leave floating-point range."""
     if magnitude == 0 or LEAST_SAFE < magnitude < GREATEST_SAFE:

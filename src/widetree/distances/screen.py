@@ -7,7 +7,7 @@ import numpy as np
 from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.workers import spans
 from widetree.distances.base import Index
-from widetree.distances.points import Points
+from widetree.distances.points import Points, Widened
 
 # Beyond this many features the bound is too loose to rule anything out.
 MOST_FEATURES = 20_000
@@ -26,12 +26,12 @@ class Screen:
     (2d + 16)u(|y_i|^2 + |v_i|), plus 1% for second-order terms, covers row i's share of both.
     """
 
-    def __init__(self, points: Points, offsets: Floats) -> None:
+    def __init__(self, points: Points | Widened, offsets: Floats) -> None:
         sample = points.block(slice(None, None, -(-points.count // 64))).astype(np.float64)
         self.origin = np.median(sample, axis=0)
         parts = spans(points.count, 2**17 // points.features)
         low, high = self.origin.min(), self.origin.max()
-        for _, _, block in points.blocks():
+        for block in map(points.block, parts):
             low, high = min(low, block.min()), max(high, block.max())
         self.scale = 1 / (max(float(high) - float(low), np.sqrt(np.abs(offsets).max())) or 1)
         self.rows = np.ones((points.count, points.features + 2), np.float32)

@@ -11,7 +11,9 @@ import numpy as np
 from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.jit import kernel
 from widetree.distances.base import Index
+from widetree.distances.cured import Shifted
 from widetree.distances.featurewise import Euclidean
+from widetree.distances.points import Points, Widened
 from widetree.distances.products import squared_euclidean
 from widetree.distances.screen import MOST_FEATURES, Screen
 from widetree.engines.clusters import Clusters
@@ -21,14 +23,17 @@ from widetree.engines.updates import move_centroid
 
 class Centroids(Clusters):
     def __init__(
-        self, samples: Euclidean, offsets: Floats | None, method: str, sizes: Floats | None
+        self, samples: Euclidean, shifted: Shifted | None, method: str, sizes: Floats | None
     ) -> None:
         super().__init__(samples, method, sizes)
-        self.points, self.factor = samples.points, samples.factor
+        self.points: Points | Widened = samples.points
+        if shifted is not None and shifted.grades.any():
+            self.points = Widened(samples.points, shifted.grades)
+        self.factor = samples.factor
         self.drifts = np.zeros((self.count, self.points.features))
-        self.variances = np.zeros(self.count) if offsets is None else offsets.copy()
+        self.variances = np.zeros(self.count) if shifted is None else shifted.offsets.copy()
         self.can_screen = self.points.features <= MOST_FEATURES
-        self.offset = offsets is not None
+        self.offset = shifted is not None
         self.largest_side = min(self.largest_side, 2**21 // self.points.features)
         if self.can_screen:
             self.screen = Screen(self.points, self.variances)

@@ -80,9 +80,8 @@ def _by_sweeps(distances: Distances, method: str, sizes: Floats | None, room: Ro
 def _on_centroids(
     distances: Distances, method: str, sizes: Floats | None, room: Room, workers: Workers
 ) -> Plan | None:
-    plain, offsets, count = distances, None, distances.count
-    if isinstance(distances, Shifted) and not distances.root:
-        plain, offsets = distances.plain, distances.offsets
+    shifted = distances if isinstance(distances, Shifted) and not distances.root else None
+    plain, count = distances if shifted is None else shifted.plain, distances.count
     linear = method in ("ward", "average", "weighted")
     if not linear or not isinstance(plain, Euclidean) or plain.root:
         return None
@@ -94,7 +93,7 @@ def _on_centroids(
     # cluster against the wait for the workers.
     remote = workers.cluster is not None and count >= PAYS_FROM
     capacity = (18 if remote else 6) * math.isqrt(count)
-    run = _in_rounds(Centroids(plain, offsets, method, sizes), left, capacity, workers)
+    run = _in_rounds(Centroids(plain, shifted, method, sizes), left, capacity, workers)
     quicker = "they are quicker than the matrix at this size"
     return Plan("rounds on centroids", quicker if room.holds_matrix else _reason(room), run)
 

@@ -2,7 +2,7 @@
 
 from widetree._runtime.errors import InputError, one_of
 from widetree.data.dataset import Dataset
-from widetree.distances.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC, MATRIX_LIMIT
+from widetree.distances.cures import CURES, DEFAULT_METHOD, default_metric
 from widetree.distances.metrics import Metric, checked_metric
 from widetree.distances.ordinary import ANGULAR
 from widetree.engines.updates import METHODS, ON_SQUARES
@@ -17,7 +17,7 @@ def choose_recipe(data: Dataset, method: str | None, metric: Metric | None) -> t
         metric = "precomputed"
     if metric is None and method is None:
         method = DEFAULT_METHOD
-        metric = DEFAULT_METRIC if data.values.shape[0] <= MATRIX_LIMIT else "deflated"
+        metric = default_metric(data.values.shape[0])
     elif metric is None:
         metric = "euclidean"
     if method is None:

@@ -14,7 +14,7 @@ from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
 from widetree.data.dataset import Dataset, is_unknown
 from widetree.data.frames import as_dataset
-from widetree.distances.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC
+from widetree.distances.cures import CORRECTIONS, CURES, DEFAULT_METHOD
 from widetree.distances.metrics import Metric, checked_metric, distances_for
 from widetree.engines.recipes import checked_pair
 from widetree.engines.stack import link_stack
@@ -155,7 +155,7 @@ def diagnose(
         ordinary=ordinary,
         given=given,
         same_as=same_as,
-        default=metric in (DEFAULT_METRIC, "deflated") and method == DEFAULT_METHOD,
+        default=metric in CORRECTIONS and method == DEFAULT_METHOD,
         pairs=pairs,
     )
     with np.errstate(over="ignore", invalid="ignore"):  # the squares of huge data are infinite

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from widetree.distances.cures import DEFAULT_METHOD, DEFAULT_METRIC
+from widetree.distances.cures import DEFAULT_METHOD, default_metric
 from widetree.inference.chaining import Chain
 from widetree.inference.pairs import Pair
 from widetree.theory.behaviours import Behaviour
@@ -104,7 +104,7 @@ def _groups(pairs: Sequence[Pair]) -> str:
 
 def _advice(found: Findings) -> str:
     at_risk = found.chain.steps or _failing(found.pairs, "average") or found.unequal
-    cure = f"widetree's default (method {DEFAULT_METHOD}, metric {DEFAULT_METRIC})"
+    cure = f"widetree's default (method {DEFAULT_METHOD}, metric {default_metric(found.samples)})"
     if found.default:
         action = (
             "set the noisiest samples aside and cluster again"

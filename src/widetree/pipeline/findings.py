@@ -12,6 +12,7 @@ from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
 from widetree.data.dataset import Dataset
 from widetree.distances.base import Distances
+from widetree.distances.cures import CORRECTIONS
 from widetree.distances.featurewise import FEW_SAMPLES
 from widetree.distances.metrics import Metric, distances_for
 from widetree.distances.precomputed import Stored
@@ -107,7 +108,7 @@ class Findings:
 
     def _distances(self, workers: Workers) -> Distances:
         """The distances for silhouettes. Those of the noise corrections would flatter them."""
-        metric = "euclidean" if self.metric in ("diffused", "deflated") else self.metric
+        metric = "euclidean" if self.metric in CORRECTIONS else self.metric
         with self.passes.reusing():
             distances = distances_for(self.data.values, metric, workers)
             if distances.count > FEW_SAMPLES:
