@@ -1,5 +1,6 @@
 """Lower bounds on squared distances from single-precision products, at twice the speed."""
 
+import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,8 @@ MOST_FEATURES = 20_000
 
 # From this many samples, screened searches are quicker than a matrix even where it would fit.
 PAYS_FROM = 12_000
+
+_this_thread = threading.local()
 
 
 class Screen:
@@ -48,9 +51,25 @@ class Screen:
         self.rows[items, -2] = norms + offsets - margin - 1e-30  # the last term covers underflow
 
     def tiles(self, rows: Ints, parts: list[Ints], factor: float) -> Iterator[tuple[Array, float]]:
-        """Yield the bounds between `rows` and each part, as a tile and what to multiply it by."""
-        left = self.rows[rows]
+        """Yield the bounds between `rows` and each part, as a tile and what to multiply it by.
+
+        Each tile overwrites the last on its thread.
+        """
+        left = self._taken("left", rows)
         left[:, -2:] = left[:, :-3:-1] / -2
         left *= -2
         for columns in parts:
-            yield left @ self.rows[columns].T, factor / self.scale**2
+            tile = _scratch("tile", len(rows), len(columns))
+            yield np.matmul(left, self._taken("right", columns).T, out=tile), factor / self.scale**2
+
+    def _taken(self, name: str, items: Ints) -> Array:
+        out = _scratch(name, len(items), self.rows.shape[1])
+        return self.rows.take(items, axis=0, out=out, mode="clip")
+
+
+def _scratch(name: str, rows: int, columns: int) -> Array:
+    """Return this thread's reusable array. Dask's workers fault in every page of a new one."""
+    space: Array | None = getattr(_this_thread, name, None)
+    if space is None or len(space) < rows * columns:
+        setattr(_this_thread, name, space := np.empty(rows * columns, np.float32))
+    return space[: rows * columns].reshape(rows, columns)

@@ -92,7 +92,7 @@ def _on_centroids(
     # This balances the matrices' cost against that of touching every list each round, and on a
     # cluster against the wait for the workers.
     remote = workers.cluster is not None and count >= PAYS_FROM
-    capacity = (18 if remote else 6) * math.isqrt(count)
+    capacity = (10 if remote else 6) * math.isqrt(count)
     run = _in_rounds(Centroids(plain, shifted, method, sizes), left, capacity, workers)
     quicker = "they are quicker than the matrix at this size"
     return Plan("rounds on centroids", quicker if room.holds_matrix else _reason(room), run)
