@@ -83,6 +83,14 @@ def test_log2_on_request(kind):
     assert_allclose(dense(values), np.log2(1 + COUNTS))
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("order", "CF")
+def test_log2_keeps_the_digits_of_every_size_of_value(order, threads):
+    values = np.asarray(10 ** np.random.default_rng(0).uniform(-30, 30, (40, 20_000)), order=order)
+    logged = prepare(values, transform="log2", threads=threads).dataset.values
+    assert_allclose(logged, np.log1p(values) / np.log(2), rtol=1e-13)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_top_features_then_standardising(kind):
     X = np.where(COUNTS > 5, INTENSITIES, 0)

@@ -54,6 +54,7 @@ def _diagnose(options: argparse.Namespace) -> None:
         metric=options.metric,
         top_features=options.top_features,
         standardise=options.standardise,
+        threads=options.threads,
     )
     for step in prepared.steps:
         print(step)

@@ -8,6 +8,7 @@ import numpy as np
 from widetree._runtime.arrays import Ints, Matrix
 from widetree._runtime.errors import InputError, one_of, whole_number
 from widetree._runtime.memory import reserve
+from widetree._runtime.workers import Workers
 from widetree.data import transforms
 from widetree.data.checks import check_values, dense_block, is_lazy, is_sparse, place
 from widetree.data.dataset import Dataset
@@ -45,13 +46,14 @@ def prepare(
     metric: Any = None,
     top_features: int | None = None,
     standardise: bool = False,
+    threads: int | None = None,
 ) -> Prepared:
     """Drop empty features, take logarithms, keep the most variable features, then standardise.
 
     `transform="auto"` takes logarithms only of a file's evidently unlogged expression values, and
     never for a `metric` that compares sets. Missing values stay NaN. The input is not modified.
     """
-    data = as_dataset(dataset)
+    data, workers = as_dataset(dataset), Workers(threads)
     one_of("transform", transform, TRANSFORMS)
     if top_features is not None:
         top_features = whole_number("top_features", top_features, 1)
@@ -71,11 +73,11 @@ def prepare(
     elif 0 not in data.values.shape:
         data = _without_empty_features(data, steps, record)
         if transform == "log2":
-            data = _logged_on_request(data, steps, record)
+            data = _logged_on_request(data, workers, steps, record)
         elif transform == "auto" and not (isinstance(metric, str) and metric in _METRICS_OF_SETS):
-            data = _logged_if_evident(data, steps, record)
+            data = _logged_if_evident(data, workers, steps, record)
         if top_features or standardise:
-            data = _selected_and_scaled(data, top_features, standardise, steps)
+            data = _selected_and_scaled(data, top_features, standardise, workers, steps)
     record |= {"features": int(data.values.shape[1]), "steps": steps}
     return Prepared(data, tuple(steps), record)
 
@@ -113,7 +115,9 @@ def _without_empty_features(data: Dataset, steps: list[str], record: dict[str, A
     return data
 
 
-def _logged_if_evident(data: Dataset, steps: list[str], record: dict[str, Any]) -> Dataset:
+def _logged_if_evident(
+    data: Dataset, workers: Workers, steps: list[str], record: dict[str, Any]
+) -> Dataset:
     if data.source is None or data.format in _BARE_FORMATS or is_lazy(data.values):
         return data
     if data.format in _PLAIN_FORMATS and data.values.shape[1] < _FEWEST_GENES:
@@ -124,7 +128,7 @@ def _logged_if_evident(data: Dataset, steps: list[str], record: dict[str, Any]) 
     known_unlogged = data.format in _FORMATS_OF_GENES and scale.least >= 0 and scale.peak > 100
     if not (scale.unlogged or known_counts or known_unlogged):
         return data
-    _checked_least(data)
+    _checked_least(data, workers)
     record["transform"] = "log2"
     if known_counts or scale.counts:
         factors, record["library_size"] = transforms.library_factors(data.values)
@@ -132,16 +136,18 @@ def _logged_if_evident(data: Dataset, steps: list[str], record: dict[str, Any]) 
             "The values look like counts, so each sample was scaled to the median library size "
             f"({record['library_size']:,.0f}) and transformed to log2(1 + x)."
         )
-        return replace(data, values=transforms.log2(data.values, factors))
+        return replace(data, values=transforms.log2(data.values, workers, factors))
     steps.append(
         f"The values look like unlogged expression (up to {scale.greatest:,.0f}), so they were "
         f"transformed to log2(1 + x){', with negative values taken as 0' * (scale.least < 0)}."
     )
-    return replace(data, values=transforms.log2(data.values))
+    return replace(data, values=transforms.log2(data.values, workers))
 
 
-def _logged_on_request(data: Dataset, steps: list[str], record: dict[str, Any]) -> Dataset:
-    least = _checked_least(data)
+def _logged_on_request(
+    data: Dataset, workers: Workers, steps: list[str], record: dict[str, Any]
+) -> Dataset:
+    least = _checked_least(data, workers)
     if least < 0 and (is_lazy(data.values) or not transforms.Scale.of(data.values).unlogged):
         raise InputError(
             f"log2 needs values of 0 or more, but these go down to {least:.6g} and may be "
@@ -151,13 +157,13 @@ def _logged_on_request(data: Dataset, steps: list[str], record: dict[str, Any]) 
     steps.append(
         f"Transformed the values to log2(1 + x){', with negative values taken as 0' * (least < 0)}."
     )
-    return replace(data, values=transforms.log2(data.values))
+    return replace(data, values=transforms.log2(data.values, workers))
 
 
 def _selected_and_scaled(
-    data: Dataset, top_features: int | None, standardise: bool, steps: list[str]
+    data: Dataset, top_features: int | None, standardise: bool, workers: Workers, steps: list[str]
 ) -> Dataset:
-    _checked_least(data)
+    _checked_least(data, workers)
     spread = moments(data.values)
     mean, deviation = spread.mean, spread.deviation
     if top_features is not None and top_features < len(mean):
@@ -183,12 +189,16 @@ def _selected_and_scaled(
     return replace(data, values=values)
 
 
-def _checked_least(data: Dataset) -> float:
+def _checked_least(data: Dataset, workers: Workers) -> float:
     values = data.values
     if is_sparse(values) and values.shape[0] > 1 and not np.isinf(values.data).any():
         return float(np.fmin.reduce(values.data, initial=0))
     return check_values(
-        values, allow_missing=True, sample_names=data.sample_names, feature_names=data.feature_names
+        values,
+        allow_missing=True,
+        sample_names=data.sample_names,
+        feature_names=data.feature_names,
+        workers=workers,
     ).least
 
 

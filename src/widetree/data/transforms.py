@@ -8,11 +8,13 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Matrix
 from widetree._runtime.memory import reserve
-from widetree.data.checks import blocks, is_lazy, is_sparse
+from widetree._runtime.workers import Workers
+from widetree.data.checks import block_corners, is_lazy, is_sparse
 
 _SAMPLED = 50_000
 # Expression on a log scale stays below about 20; so do scores and genotypes.
 _SMALL_RANGE = 30
+_TINY = 0.01
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def library_factors(values: Matrix) -> tuple[Floats, float]:
     return target / np.where(totals > 0, totals, target), target
 
 
-def log2(values: Matrix, factors: Floats | None = None) -> Matrix:
+def log2(values: Matrix, workers: Workers, factors: Floats | None = None) -> Matrix:
     """Return log2(1 + x), with each row first scaled by its factor and negative values as 0."""
     if is_lazy(values):
         return np.log1p(np.maximum(values.astype(np.float64), 0)) / math.log(2)
@@ -90,16 +92,23 @@ def log2(values: Matrix, factors: Floats | None = None) -> Matrix:
         stored = np.maximum(result.data, 0, out=result.data)
         lengths = np.diff(result.indptr)
         _log2_in_place(stored, None if factors is None else np.repeat(factors, lengths))
-    else:
-        result = np.empty_like(values, np.float64)
-        for rows, features, block in blocks(values):
-            stored = np.maximum(block, 0, out=result[rows, features], dtype=np.float64)
-            _log2_in_place(stored, None if factors is None else factors[rows, None])
+        return result
+    result = np.empty_like(values, np.float64)
+
+    def transform(corner: tuple[slice, slice]) -> None:
+        stored = np.maximum(values[corner], 0, out=result[corner], dtype=np.float64)
+        _log2_in_place(stored, None if factors is None else factors[corner[0], None])
+
+    workers.run(transform, block_corners(values))
     return result
 
 
 def _log2_in_place(values: Floats, factors: Floats | None) -> None:
     if factors is not None:
         values *= factors
-    np.log1p(values, out=values)
-    values /= math.log(2)
+    # log1p takes twice as long, so it is kept for the values whose digits adding 1 would lose.
+    tiny = (values < _TINY) & (values > 0)
+    of_tiny = np.log1p(values[tiny]) / math.log(2)
+    values += 1
+    np.log2(values, out=values)
+    values[tiny] = of_tiny

@@ -64,7 +64,12 @@ def cluster(
         seed=seed,
     )
     prepared = prepare(
-        data, transform=transform, metric=metric, top_features=top_features, standardise=standardise
+        data,
+        transform=transform,
+        metric=metric,
+        top_features=top_features,
+        standardise=standardise,
+        threads=threads,
     )
     data = prepared.dataset
     passes = Passes(data.values)
