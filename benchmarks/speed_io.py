@@ -154,7 +154,7 @@ def cases(folder: Path) -> Iterator[Case]:
         yield from other_formats(folder, shape)
         yield preparing(shape)
     yield reading(folder, SHAPES[2], "columns", "decimals", "parquet")
-    yield reading(folder, SHAPES[0], "columns", "decimals", "xlsx")
+    yield from (reading(folder, shape, "columns", "decimals", "xlsx") for shape in SHAPES[:2])
     for count in (1_000, 100_000):
         yield Case(
             f"read {count:,} x 2,048 FPS", lambda count=count: wt.read(fingerprints(folder, count))

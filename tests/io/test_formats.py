@@ -179,6 +179,15 @@ def test_workbook(tmp_path):
         read(path, "rows", sheet="Other")
 
 
+def test_a_workbook_keeps_its_names_and_digits(tmp_path):
+    names = ['5" disk', "a\tb", "two\nlines", 7157, "1.0"]
+    values = [[1, 0.1], [-2e-30, 1e16], [10, 100.01], [np.nan, 0], [3, 4]]
+    pd.DataFrame(values, names, [24, 0.5]).to_excel(tmp_path / "data.xlsx", index_label="gene")
+    data = read(tmp_path / "data.xlsx", "rows")
+    assert (data.sample_names, data.feature_names) == (tuple(map(str, names)), ("24", "0.5"))
+    assert_array_equal(data.values, values)
+
+
 def test_text_named_as_a_workbook(load):
     assert_is_frame(load(FRAME.to_csv(sep="|"), "data.xls", samples="columns"))
 

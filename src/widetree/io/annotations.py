@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
@@ -147,11 +147,18 @@ def load_sheet(annotations: Any) -> Sheet:
             f"got {type(annotations).__name__}"
         )
     for heading, cells in items:
-        texts = [cell if type(cell) is str else as_label(cell) for cell in cells]
-        headings.add_label(columns, str(heading), list(map(str.strip, texts)))
+        headings.add_label(columns, str(heading), _as_texts(cells))
     if len(set(map(len, columns.values()))) > 1:
         raise InputError("the columns of the annotations differ in length")
     return Sheet(columns)
+
+
+def _as_texts(cells: Iterable[Any]) -> list[str]:
+    cells = list(cells)
+    try:
+        return list(map(str.strip, cells))
+    except TypeError:
+        return [as_label(cell).strip() for cell in cells]
 
 
 def _with(data: Dataset, columns: Mapping[str, Sequence[str]], notes: list[str]) -> Dataset:

@@ -19,7 +19,7 @@ from widetree.io.grid import split
 Texts: TypeAlias = list[Sequence[str]]
 
 # NumPy parses fewer cells in less time than it takes to import Polars, or to call it.
-_WORTH_IMPORTING, _WORTH_CALLING = 2**22, 2**15
+_WORTH_IMPORTING, _WORTH_CALLING = 2**22, 2**13
 _QUOTED = re.compile(r'"[^"]*"')
 
 

@@ -1,9 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
-import csv
+import re
 import warnings
+from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
-from types import SimpleNamespace
 
 from widetree._runtime.errors import InputError, import_extra
 from widetree._runtime.memory import reserve
@@ -15,6 +16,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A compressed cell of about 8 bytes becomes a Python object and a piece of text.
 _GROWTH = 15
+_NEEDS_QUOTES = re.compile('["\t\n\r]')
 
 
 def is_workbook(path: Path) -> bool:
@@ -42,10 +44,21 @@ def read_sheet(path: Path, sheet: str | None = None) -> tuple[Grid, list[str]]:
         largest = max(one.height * one.width for one in filled)
         chosen = next(one for one in filled if 10 * one.height * one.width >= largest)
         rows = chosen.to_python(skip_empty_area=False)
-    lines: list[str] = []
-    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter="\t", lineterminator="\n")
-    for row in rows:
-        writer.writerow([c if type(c) is float and c % 1 else as_label(c) for c in row])
     others = [one.name for one in filled if one is not chosen]
     note = f"Read sheet {quoted(chosen.name)} of {path.name}, not {listed(others)}."
-    return Grid.from_lines(lines, "\t"), [note] if others else []
+    return Grid.from_lines(list(map(_as_line, rows)), "\t"), [note] if others else []
+
+
+def _as_line(row: Sequence[object]) -> str:
+    """Write a row as it would be typed. Runs of numbers skip the work for each cell."""
+    line = []
+    for kind, cells in groupby(row, type):
+        if kind is float:
+            line.append(("\t".join(map(repr, cells)) + "\t").replace(".0\t", "\t"))
+        else:
+            line += [_as_cell(as_label(cell)) + "\t" for cell in cells]
+    return "".join(line).removesuffix("\t") + "\n"
+
+
+def _as_cell(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
