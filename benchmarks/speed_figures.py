@@ -31,8 +31,8 @@ def our_dendrogram(tree, labels) -> None:
     save(wt.plot_dendrogram(tree, labels).figure)
 
 
-def scipy_dendrogram(Z) -> None:
-    figure, ax = pyplot.subplots(figsize=(8.5, 4))
+def scipy_dendrogram(Z, layout=None) -> None:
+    figure, ax = pyplot.subplots(figsize=(8.5, 4), layout=layout)
     dendrogram(Z, color_threshold=Z[1 - CLUSTERS, 2], no_labels=len(Z) > MOST_NAMES, ax=ax)
     save(figure)
 
@@ -60,7 +60,10 @@ def cases() -> Iterator[Case]:
         yield Case(
             f"plot_dendrogram, {samples:,} leaves",
             partial(our_dendrogram, tree, labels),
-            {"SciPy": partial(scipy_dendrogram, Z)},
+            {
+                "SciPy": partial(scipy_dendrogram, Z),
+                "SciPy, fitted to its names": partial(scipy_dendrogram, Z, "tight"),
+            },
         )
         yield Case(
             f"plot_heatmap, {shape}",

@@ -122,6 +122,12 @@ def test_levels_are_shared_by_size_and_resolved():
     assert len(test.table().splitlines()) == len(test.nodes) + 1
 
 
+def test_a_linkage_matrix_serves_as_the_tree():
+    X, _ = groups(0, (10, 10), 200, 15)
+    given = wt.significance(X, method="average", tree=wt.linkage(X, "average"))
+    assert given.nodes == wt.significance(X, method="average").nodes
+
+
 def test_a_clear_null_stops_early():
     test = wt.significance(np.random.default_rng(0).standard_normal((30, 40)))
     assert test.nodes[0].replicates < 100

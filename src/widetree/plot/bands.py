@@ -101,28 +101,31 @@ def draw_strips(
 
 
 def draw_names(
-    ax: Axes, axis: Literal["x", "y"], places: Floats, names: Sequence[str], size: float
+    ax: Axes,
+    axis: Literal["x", "y"],
+    places: Floats,
+    names: Sequence[str],
+    size: float,
+    pad: float = 3,
 ) -> None:
     """Write names as tick labels: beneath the axes along x, or at its right along y."""
     names = [shortened(name) for name in names]
-    style = literal(names, size)
-    if axis == "x":
-        ax.xaxis.set_visible(True)
-        ax.set_xticks(places, names, **style)
-    else:
-        ax.yaxis.set_visible(True)
-        ax.yaxis.tick_right()
-        ax.set_yticks(places, names, **style)
-    ax.tick_params(axis=axis, which="both", length=0, pad=3)
+    scale = ax.xaxis if axis == "x" else ax.yaxis
+    scale.set_visible(True)
+    # Ticks are slow to restyle, so this comes before they are made.
+    if axis == "y":
+        scale.set_tick_params(labelleft=False, labelright=True)
+    scale.set_tick_params(which="both", length=0, pad=pad)
+    scale.set_ticks(places, names, **literal(names, size))
 
 
 def draw_leaf_names(frame: Frame, layout: Layout, size: float) -> None:
     """Write the samples' names beneath everything else."""
     tree = layout.tree
     names = [tree.names[sample] for sample in tree.leaf_order.tolist()]
-    draw_names(frame.ax, "x", layout.x[tree.leaf_order], names, size)
     is_level = size * (max(map(len, names)) + 1) <= frame.width / layout.width
-    frame.ax.tick_params(axis="x", pad=frame.taken["bottom"] + 3, rotation=0 if is_level else 90)
+    frame.ax.tick_params(axis="x", rotation=0 if is_level else 90)
+    draw_names(frame.ax, "x", layout.x[tree.leaf_order], names, size, frame.taken["bottom"] + 3)
 
 
 def name_size(pitch: float, size: float, wanted: bool | None) -> float:
