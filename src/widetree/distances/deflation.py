@@ -13,6 +13,7 @@ import numpy as np
 from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.workers import Workers
 from widetree.distances.gram import lengths_about
+from widetree.distances.ranks import lowest_places
 
 # nearest(offsets, k) gives the indices and values of each sample's k smallest
 # |x_i - x_j|^2 + offsets[i] + offsets[j], j != i, ascending.
@@ -105,9 +106,8 @@ def noise_in(squared: Floats, passes: int = 1) -> Noise:
     def nearest(offsets: Floats, k: int) -> tuple[Ints, Floats]:
         shifted = squared + offsets[..., None, :]
         diagonal(shifted)[...] = np.inf
-        indices = np.argpartition(shifted, k - 1, axis=-1)[..., :k]
-        values = np.take_along_axis(shifted, indices, axis=-1) + offsets[..., None]
-        return np.take_along_axis(indices, values.argsort(axis=-1), axis=-1), np.sort(values)
+        indices = lowest_places(shifted, k)
+        return indices, np.take_along_axis(shifted, indices, axis=-1) + offsets[..., None]
 
     return estimate_noise(lengths_about(squared), nearest, passes)
 

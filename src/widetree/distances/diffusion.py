@@ -14,6 +14,7 @@ from widetree._runtime.arrays import Array, Floats
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.deflation import ROUNDING, deflate, diagonal, ratio
 from widetree.distances.levels import VOTERS, credit, in_steps, unlikeness
+from widetree.distances.ranks import lowest_places
 
 # The gap runs from the third neighbour, past the partners in a group of three, to the seventh.
 _NEAR, _FAR = 2, 6
@@ -91,12 +92,12 @@ def _total(stack: Array) -> Floats:
 
 def _ranks(values: Floats, tolerance: Floats) -> Floats:
     """Rank each row from 1. Ties share their lowest rank, so the order of samples is immaterial."""
-    rises = np.diff(np.sort(values)) > tolerance
-    places = np.ones_like(values)
-    np.multiply(rises, np.arange(2.0, values.shape[-1] + 1), out=places[..., 1:])
-    np.maximum.accumulate(places, axis=-1, out=places)
+    order, places = lowest_places(values, values.shape[-1]), np.arange(1.0, values.shape[-1] + 1)
+    rises = np.diff(np.take_along_axis(values, order, axis=-1)) > tolerance
+    if not rises.all():
+        places = np.maximum.accumulate(np.insert(rises, 0, True, axis=-1) * places, axis=-1)
     ranks = np.empty_like(values)
-    np.put_along_axis(ranks, np.argsort(values), places, axis=-1)
+    np.put_along_axis(ranks, order, places, axis=-1)
     return ranks
 
 

@@ -1,4 +1,4 @@
-"""Ranks within rows, several times quicker than SciPy's `rankdata`."""
+"""Ranks and orders within rows, quicker than SciPy's `rankdata` and NumPy's `argsort`."""
 
 import numpy as np
 
@@ -19,6 +19,27 @@ def ranks(values: Matrix) -> Array:
         block = dense_block(values, rows).astype(np.float64, order="C")
         _rank(block, block.argsort(), ranked[rows])
     return ranked
+
+
+def lowest_places(values: Floats, count: int) -> Ints:
+    """Return the places of each row's lowest values, in order, in half the time of `argsort`.
+
+    A value's last bits give way to its place, so in rows of 1,000, values that agree to 12 digits
+    may come in either order.
+    """
+    width, bits = values.shape[-1], values.view(np.int64)
+    last_bits = 2 ** (width - 1).bit_length() - 1
+    keys = bits >> 63  # as integers, negative floats run backwards
+    keys &= 2**63 - 1
+    keys ^= bits
+    keys &= ~last_bits
+    keys |= np.arange(width)
+    if count < width:
+        keys.partition(count - 1)
+        keys = keys[..., :count].copy()
+    keys.sort()
+    keys &= last_bits
+    return keys
 
 
 @kernel
