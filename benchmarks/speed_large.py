@@ -1,6 +1,6 @@
 """Jobs past the square matrix: time, and peak memory beyond the input, each in a new process.
 
-Give a regular expression to run only some. All of them take about 25 minutes.
+Give a regular expression to run only some. All of them take about 35 minutes.
 """
 
 import multiprocessing
