@@ -122,3 +122,44 @@ def test_a_missing_extra_names_its_install_command():
         "import widetree; widetree.AgglomerativeClustering"
     )
     assert 'pip install ".[sklearn]"' in run.stderr.splitlines()[-1]
+
+
+def under_address_limit(limit, command):
+    code = f"""
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, ({limit:.0f}, {limit:.0f}))
+from widetree.cli.main import main
+sys.exit(main({command.split()}))
+"""
+    return python(code, OPENBLAS_NUM_THREADS="1")
+
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's address limit")
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("limit", "command"),
+    [
+        (0.55e9, "cluster --example"),
+        (1e9, "cluster table.parquet --samples columns"),
+        (1e9, "simulate --sizes 10 20 -d 100"),
+        (1.4e9, "reproduce"),
+    ],
+)
+def test_an_address_limit_too_low_for_the_libraries_is_refused(table, limit, command):
+    table.to_parquet("table.parquet")
+    done = under_address_limit(limit, command)
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert "ulimit -v" in line
+
+
+@on_linux
+def test_a_large_table_is_read_under_an_address_limit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = (",".join(f"{(row * at) % 7}" for at in range(100)) + "\n" for row in range(7))
+    (tmp_path / "large.csv").write_text("".join(rows) * 6100)
+    done = under_address_limit(1e9, "diagnose large.csv --samples columns --threads 1")
+    assert done.returncode == 0, done.stderr
+    assert "42,700 features" in done.stdout

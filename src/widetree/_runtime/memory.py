@@ -47,15 +47,27 @@ def in_words(size: float) -> str:
     return f"{size:.0f} bytes"
 
 
-def _available() -> int:
-    room = [psutil.virtual_memory().available]
+def reserve_addresses(needed: float, job: str) -> None:
+    """Refuse a job whose libraries would not load: short of addresses, they abort or hang."""
+    if (room := address_room()) < needed:
+        raise TooLargeError(
+            f"{job} needs {in_words(needed)} of address space for its libraries, but the limit "
+            f"(ulimit -v) leaves {in_words(max(room, 0))}"
+        )
+
+
+def address_room() -> float:
+    """Return the bytes left under `ulimit -v`, which counts even memory that is never touched."""
     if psutil.LINUX:
         process = psutil.Process()
-        address_limit = process.rlimit(psutil.RLIMIT_AS)[0]
-        if address_limit != psutil.RLIM_INFINITY:
-            room.append(address_limit - process.memory_info().vms)
-        room += _container_room()
-    return max(0, min(room))
+        if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            return limit - process.memory_info().vms
+    return math.inf
+
+
+def _available() -> float:
+    room = _container_room() if psutil.LINUX else []
+    return max(0, min(psutil.virtual_memory().available, address_room(), *room))
 
 
 def _container_room() -> list[int]:

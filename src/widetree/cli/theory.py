@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from widetree._runtime.memory import reserve_addresses
 from widetree.cli.models import add_model_options, count, read_model
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import cell_text, print_json, print_table
@@ -122,6 +123,7 @@ def _facts(model: "Mixture") -> dict[str, Any]:
 
 
 def _simulate(options: argparse.Namespace) -> None:
+    reserve_addresses(1.3e9, "simulate")
     from widetree.theory.simulation import simulate_grid
 
     table = simulate_grid(
@@ -176,6 +178,7 @@ def _plan(options: argparse.Namespace) -> None:
 
 
 def _reproduce(options: argparse.Namespace) -> None:
+    reserve_addresses(1.9e9, "reproduce")
     from widetree.plot.reproduction import reproduce
 
     tables = reproduce(

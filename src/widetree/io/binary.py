@@ -2,12 +2,13 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 
 from widetree._runtime.errors import InputError
-from widetree._runtime.memory import reserve
+from widetree._runtime.memory import reserve, reserve_addresses
 from widetree.data.checks import as_matrix
 from widetree.io import headings
 from widetree.io.cells import Notation, as_label, is_text, quoted
@@ -24,6 +25,8 @@ def read_npy(path: Path) -> Table:
 
 def read_parquet(path: Path) -> Table:
     """Read numeric columns as data, and take the names from pandas' index or the first text."""
+    if "polars" not in sys.modules:
+        reserve_addresses(1.75e9, "reading Parquet")
     import polars as pl
 
     with foreign_errors("Parquet"):

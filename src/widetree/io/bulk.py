@@ -3,6 +3,7 @@
 Each parser returns None if anything is out of the ordinary, and leaves the verdict to `Body`.
 """
 
+import math
 import os
 import re
 import sys
@@ -13,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from widetree._runtime.arrays import Floats
+from widetree._runtime.memory import address_room
 from widetree.io.grid import split
 
 # The cells of each column that is not numeric.
@@ -151,7 +153,11 @@ def _unquoted(cells: Sequence[str]) -> Sequence[str]:
 
 
 class _Polars:
-    """Decides when Polars is used. Its threads do not survive a fork, and a child would hang."""
+    """Decides when Polars is used.
+
+    Its threads do not survive a fork, and a child would hang. It also claims gigabytes of address
+    space, and aborts the process if they are refused.
+    """
 
     usable = True
     cells_so_far = 0
@@ -159,7 +165,7 @@ class _Polars:
     def takes(self, cells: int) -> bool:
         self.cells_so_far += cells
         at_hand = "polars" in sys.modules or self.cells_so_far >= _WORTH_IMPORTING
-        return self.usable and at_hand and cells >= _WORTH_CALLING
+        return self.usable and at_hand and cells >= _WORTH_CALLING and math.isinf(address_room())
 
     def after_fork(self) -> None:
         self.usable = "polars" not in sys.modules
