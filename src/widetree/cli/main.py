@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from widetree._runtime.errors import WidetreeError
-from widetree._runtime.memory import reserve_addresses
 from widetree._runtime.progress import log
 from widetree._runtime.version import __version__
 from widetree.cli import cluster, diagnose, theory
@@ -39,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
+        from widetree._runtime.memory import reserve_addresses  # not loaded for --help
+
         reserve_addresses(0.75e9, "the command")
         with open_client(options) as options.client:
             options.run(options)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from widetree._runtime.memory import reserve_addresses
 from widetree.cli.models import add_model_options, count, read_model
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import cell_text, print_json, print_table
@@ -123,6 +122,8 @@ def _facts(model: "Mixture") -> dict[str, Any]:
 
 
 def _simulate(options: argparse.Namespace) -> None:
+    from widetree._runtime.memory import reserve_addresses
+
     reserve_addresses(1.3e9, "simulate")
     from widetree.theory.simulation import simulate_grid
 
@@ -178,6 +179,8 @@ def _plan(options: argparse.Namespace) -> None:
 
 
 def _reproduce(options: argparse.Namespace) -> None:
+    from widetree._runtime.memory import reserve_addresses
+
     reserve_addresses(1.9e9, "reproduce")
     from widetree.plot.reproduction import reproduce
 
