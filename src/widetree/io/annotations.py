@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 from unicodedata import normalize
 
 from widetree._runtime.errors import InputError
+from widetree.data import headings
 from widetree.data.dataset import Dataset, Positions
 from widetree.data.frames import as_dataset
-from widetree.io import headings
 from widetree.io.cells import as_label, label_cells, listed
 from widetree.io.classes import is_cls, read_cls
 from widetree.io.faults import errors_naming

@@ -9,8 +9,8 @@ import numpy as np
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve, reserve_addresses
+from widetree.data import headings
 from widetree.data.checks import as_matrix
-from widetree.io import headings
 from widetree.io.cells import Notation, as_label, is_text, quoted
 from widetree.io.faults import foreign_errors
 from widetree.io.table import Table

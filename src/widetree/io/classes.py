@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from widetree._runtime.errors import InputError
-from widetree.io.headings import add_label
+from widetree.data.headings import add_label
 
 _SIZES = re.compile(r"([0-9]{1,9})\s+[0-9]+\s+1")
 

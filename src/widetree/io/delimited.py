@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from widetree._runtime.errors import InputError
-from widetree.io import headings
+from widetree.data import headings
 from widetree.io.body import Body
 from widetree.io.cells import (
     Notation,

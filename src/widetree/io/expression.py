@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from widetree._runtime.errors import InputError
-from widetree.io import headings
+from widetree.data import headings
 from widetree.io.cells import is_missing, is_numeral
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, split, trimmed

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_high
 
 from widetree._runtime.errors import InputError
-from widetree.io import headings
+from widetree.data import headings
 from widetree.io.cells import is_fractional, is_numeral, is_text, is_whole, is_word, listed
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid, columns_of, trimmed

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from widetree.io import headings
+from widetree.data import headings
 from widetree.io.cells import is_fractional, is_missing, is_numeral, is_word
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from widetree._runtime.arrays import Matrix
+from widetree.data import headings
+from widetree.data.columns import Patterns
 from widetree.data.dataset import Dataset
-from widetree.io import headings
 from widetree.io.cells import as_label, listed
 
 AXES = ("rows", "columns")
@@ -36,7 +37,9 @@ class Table:
     def names(self, axis: str) -> Sequence[str]:
         return self.row_names if axis == "rows" else self.column_names
 
-    def dataset(self, samples: str, source: str) -> Dataset:
+    def dataset(
+        self, samples: str, source: str, keep: Patterns = None, drop: Patterns = None
+    ) -> Dataset:
         """Return the data with the given axis as samples."""
         table = self._without_annotation_columns(samples) if self.plain else self
         notes = list(table.notes)
