@@ -26,12 +26,33 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         help="a sample sheet (CSV, TSV or xlsx), joined by name, or a CLS file",
     )
     data.add_argument("--sheet", metavar="NAME", help="which sheet of a workbook to read")
+    data.add_argument(
+        "--keep",
+        action="append",
+        metavar="PATTERN",
+        help="use only the columns that match, such as 'LFQ intensity *'; may be repeated",
+    )
+    data.add_argument(
+        "--drop",
+        action="append",
+        metavar="PATTERN",
+        help="do not use the columns that match as data; may be repeated",
+    )
+    data.add_argument(
+        "--layer", metavar="NAME", help="a layer of an .h5ad file (or raw), or an array of an .npz"
+    )
+    data.add_argument(
+        "--representation",
+        metavar="NAME",
+        help="an embedding to cluster: a key of an .h5ad file's obsm, or a column of lists",
+    )
     preparation = parser.add_argument_group("preparation")
     preparation.add_argument(
         "--transform",
-        choices=("auto", "none", "log2"),
+        choices=("auto", "none", "log2", "counts", "proportions", "clr"),
         default="auto",
-        help="auto (the default) takes logarithms of evidently unlogged expression values",
+        help="auto, the default, normalises sequencing counts and logs raw intensities; "
+        "other data are left alone",
     )
     preparation.add_argument(
         "--top-features", type=int, metavar="N", help="keep only the N most variable features"
@@ -48,17 +69,27 @@ def read_input(options: argparse.Namespace) -> "Dataset":
     """Read the data, unprepared, and print what was read."""
     if options.example == (options.file is not None):
         raise InputError("give either a FILE or --example")
+    from widetree.data.frames import as_dataset
     from widetree.io.annotations import annotate
     from widetree.io.example import example
     from widetree.io.reading import read
 
+    choices = {name: getattr(options, name) for name in ("layer", "representation", "keep", "drop")}
     if options.example:
-        data = annotate(example(), options.annotations) if options.annotations else example()
+        if options.sheet is not None:
+            raise InputError("only a workbook has sheets")
+        data = as_dataset(example(), **choices)
+        data = annotate(data, options.annotations) if options.annotations else data
     else:
         at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
         ask = _ask_for_axis if at_terminal else None
         data = read(
-            options.file, options.samples, options.annotations, sheet=options.sheet, ask=ask
+            options.file,
+            options.samples,
+            options.annotations,
+            sheet=options.sheet,
+            ask=ask,
+            **choices,
         )
     print(_summary(data), *data.notes, sep="\n", flush=True)
     return data

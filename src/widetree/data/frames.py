@@ -5,27 +5,39 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.errors import InputError
+from widetree.data.annotated_matrices import chosen_matrix, is_anndata
+from widetree.data.columns import Patterns, measurements_of
 from widetree.data.dataset import Dataset
 
 
-def as_dataset(data: Any) -> Dataset:
+def as_dataset(
+    data: Any,
+    *,
+    layer: str | None = None,
+    representation: str | None = None,
+    keep: Patterns = None,
+    drop: Patterns = None,
+) -> Dataset:
     """Wrap an array, sparse matrix, pandas or Polars frame, or AnnData. Nothing is modified."""
-    if isinstance(data, Dataset):
-        return data
-    if hasattr(data, "obs_names"):
-        return _from_anndata(data)
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _from_pandas(data)
-    if hasattr(data, "get_columns"):
-        return _from_polars(data)
-    return Dataset(data)
+    if is_anndata(data):
+        dataset = _from_anndata(data, layer, representation)
+    elif layer is not None or representation is not None:
+        raise InputError("only an AnnData has layers and representations")
+    elif hasattr(data, "iloc") and hasattr(data, "columns"):
+        return measurements_of(_from_pandas(data), keep, drop)
+    elif hasattr(data, "get_columns"):
+        return measurements_of(_from_polars(data), keep, drop)
+    else:
+        dataset = data if isinstance(data, Dataset) else Dataset(data)
+    return dataset if keep is None and drop is None else measurements_of(dataset, keep, drop)
 
 
-def _from_anndata(data: Any) -> Dataset:
-    if data.X is None:
-        raise InputError("the AnnData has no X; copy the layer to cluster into X")
-    values = data.X.to_memory() if hasattr(data.X, "to_memory") else data.X
-    return Dataset(values, data.obs_names, data.var_names, _pandas_annotations(data.obs))
+def _from_anndata(data: Any, layer: str | None, representation: str | None) -> Dataset:
+    matrix, features = chosen_matrix(data, layer, representation)
+    values = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix
+    # `raw` has no obs of its own.
+    annotations = _pandas_annotations(getattr(data, "_adata", data).obs)
+    return Dataset(values, data.obs_names, features, annotations)
 
 
 def _from_pandas(frame: Any) -> Dataset:

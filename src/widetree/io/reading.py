@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from widetree._runtime.errors import InputError, one_of
+from widetree.data.columns import Patterns
 from widetree.data.dataset import Dataset
 from widetree.io import binary, expression, fingerprints, phylip, single_cell, workbook
 from widetree.io.annotations import Sheet, annotate, load_sheet
 from widetree.io.cells import listed
-from widetree.io.delimited import parse_table
 from widetree.io.faults import errors_naming
 from widetree.io.grid import Grid
-from widetree.io.layout import find_layout
 from widetree.io.table import AXES, Table
 from widetree.io.text import read_lines
+from widetree.io.text_formats import read_grid
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _NOT_DATA = {
@@ -32,6 +32,10 @@ def read(
     annotations: Any = None,
     *,
     sheet: str | None = None,
+    layer: str | None = None,
+    representation: str | None = None,
+    keep: Patterns = None,
+    drop: Patterns = None,
     ask: Callable[[str], str] | None = None,
 ) -> Dataset:
     """Read a data file, or a 10x folder, with samples in the rows of the result.
@@ -44,33 +48,37 @@ def read(
         one_of("samples", samples, AXES)
     labels = None if annotations is None else load_sheet(annotations)
     with errors_naming(path):
-        table = _read_table(Path(path), sheet)
+        table = _read_table(Path(path), sheet, layer, representation, keep)
         axis = "rows" if table.distances else samples or _evident_axis(table, labels)
-        data = table.dataset(axis or _ask_for_axis(table, ask), os.fspath(path))
+        data = table.dataset(axis or _ask_for_axis(table, ask), os.fspath(path), keep, drop)
     return data if labels is None else annotate(data, labels)
 
 
-def _read_table(path: Path, sheet: str | None) -> Table:
+def _read_table(
+    path: Path, sheet: str | None, layer: str | None, representation: str | None, keep: Patterns
+) -> Table:
     path.stat()
     suffix = path.suffix.lower()
     if suffix in _COMPRESSED:
         suffix = Path(path.stem).suffix.lower()
     if suffix in _NOT_DATA:
         raise InputError(_NOT_DATA[suffix])
+    if sheet is not None and not workbook.is_workbook(path):
+        raise InputError("only a workbook has sheets")
+    if suffix == ".h5ad":
+        return single_cell.read_h5ad(path, layer, representation)
+    if layer is not None or representation is not None:
+        raise InputError("only an AnnData has layers and representations")
     if single_cell.is_10x(path):
         return single_cell.read_10x(path)
     if workbook.is_workbook(path):
         grid, notes = workbook.read_sheet(path, sheet)
-        table = _from_grid(grid, suffix, suffix[1:])
+        table = read_grid(grid, suffix, suffix[1:], keep)
         return replace(table, notes=[*notes, *table.notes])
-    if sheet is not None:
-        raise InputError("only a workbook has sheets")
     if suffix == ".npy":
         return binary.read_npy(path)
     if suffix in (".parquet", ".pq"):
         return binary.read_parquet(path).or_distances()
-    if suffix == ".h5ad":
-        return single_cell.read_h5ad(path)
     lines = read_lines(path)
     if fingerprints.is_fps(lines, suffix):
         return fingerprints.read_fps(lines)
@@ -81,12 +89,7 @@ def _read_table(path: Path, sheet: str | None) -> Table:
     if phylip.is_phylip(lines):
         return phylip.read_phylip(lines)
     grid = Grid.from_lines(lines)
-    return _from_grid(grid, suffix, "TSV" if grid.separator == "\t" else "CSV")
-
-
-def _from_grid(grid: Grid, suffix: str, format: str) -> Table:
-    known = expression.read_by_header(grid, suffix)
-    return known or parse_table(grid, find_layout(grid), format).or_distances()
+    return read_grid(grid, suffix, "TSV" if grid.separator == "\t" else "CSV", keep)
 
 
 def _evident_axis(table: Table, labels: Sheet | None) -> str | None:

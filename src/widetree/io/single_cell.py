@@ -17,20 +17,14 @@ from widetree.io.text import read_lines
 _GENES = "Gene Expression"
 
 
-def read_h5ad(path: Path) -> Table:
+def read_h5ad(path: Path, layer: str | None, representation: str | None) -> Table:
     """Read X with its names, and `obs` as annotations."""
     anndata = import_extra("anndata", "h5ad", "Reading h5ad")
     with foreign_errors("h5ad"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of repeated names and old layouts, both harmless here
         backed = anndata.read_h5ad(path, backed="r")
         try:
-            if "X" not in backed.file:
-                raise InputError("the AnnData has no X; copy the layer to cluster into X")
-            stored = backed.file["X"]
-            dense = hasattr(stored, "nbytes")
-            reserve(stored.nbytes if dense else 3 * stored["data"].nbytes, f"reading {path}")
-            values = backed.X[()] if dense else backed.X.to_memory()
-            data = as_dataset(anndata.AnnData(values, backed.obs, backed.var))
+            data = as_dataset(backed, layer=layer, representation=representation)
         finally:
             backed.file.close()
     names = data.sample_names, data.feature_names
