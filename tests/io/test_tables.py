@@ -4,6 +4,9 @@ import bz2
 import gzip
 import lzma
 import multiprocessing
+import os
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -13,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 from widetree import InputError, TooLargeError
 from widetree._runtime import memory
-from widetree.io import body, bulk
+from widetree.io import body
 from widetree.io.reading import read
 
 CLEAN = "gene,A,007,1e5\nNA,1.5,-2,3\n007,4,5.25,6\nNA,7,,9.5\nSEPT2,10,11,1200.5\n"
@@ -21,14 +24,12 @@ VALUES = [[1.5, -2, 3], [4, 5.25, 6], [7, np.nan, 9.5], [10, 11, 1200.5]]
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture(params=["by cell", "NumPy", "Polars, by rows", "Polars, by columns"])
+@pytest.fixture(params=["by cell", "in bulk", "in bulk, a row at a time"])
 def load(request, tmp_path, monkeypatch):
-    """Read some text with each of the number parsers."""
+    """Read some text with the bulk parser and with the cell reader."""
     if request.param == "by cell":
-        monkeypatch.setattr(bulk.Bulk, "parse", lambda *_: None)
-    monkeypatch.setattr(bulk.polars_policy, "takes", lambda _: "Polars" in request.param)
-    monkeypatch.setattr(bulk.Bulk, "by_columns", "columns" in request.param)
-    if "Polars" in request.param:
+        monkeypatch.setattr(body, "parse_numbers", lambda *_: False)
+    if "a row" in request.param:
         monkeypatch.setattr(body, "_BLOCK_CELLS", 1)
 
     def load(text, samples="columns"):
@@ -76,6 +77,9 @@ SAME_TABLE = {
     "total": CLEAN + "Total,22.5,14.25,1219\n",
     "footnote": CLEAN + "\nSource: our lab,,,\n",
     "unassigned reads": CLEAN + "__no_feature,5,5,5\n__ambiguous,1,1,1\n",
+    "a formula's error": CLEAN.replace(",,", ",#DIV/0!,"),
+    "a formula's error in German": SEMICOLONS.replace(";;", ";#WERT!;"),
+    "text at both ends": each_line(CLEAN, '{},"x"'),
     "typographic minus": CLEAN.replace("-", "\u2212"),
     "everything": "\ufeffTitle;;;;\r\n\r\n" + each_line(SEMICOLONS, "{};\r") + ";;;;\r\n",
 }
@@ -105,7 +109,9 @@ def test_zipped(tmp_path):
     assert_array_equal(read(tmp_path / "table.zip", "rows").values, VALUES)
 
 
-@pytest.mark.parametrize("typo", ["1O.5", "4..2", "abc", "1_000", "12,5", "<0.1", "#DIV/0!"])
+@pytest.mark.parametrize(
+    "typo", ["1O.5", "4..2", "abc", "1_000", "12,5", "<0.1", "####", "0x10", "1e"]
+)
 @pytest.mark.parametrize("row", range(3))
 @pytest.mark.parametrize("column", range(1, 4))
 def test_a_mistyped_number_is_named(tmp_path, typo, row, column):
@@ -189,6 +195,8 @@ def test_quoted_names(load):
         ("x\n1.5\n2.5\n", "01", "x"),
         ("1.5\n2.5\n", "01", "0"),
         ("NA,2,3\n4,5,6\n", "01", "012"),
+        ("#DIV/0!,2,3\n4,5,6\n", "01", "012"),
+        ("x,y,z\n#REF!,2,3\n4,5,6\n#N/A,1,\n", "012", "xyz"),
     ],
 )
 def test_rows_without_names_are_samples(load, text, rows, columns):
@@ -250,10 +258,8 @@ def large(tmp_path_factory):
     return path, frame
 
 
-@pytest.mark.parametrize("polars", [False, True])
-def test_large_tables_round_trip_exactly_in_bulk(large, tmp_path, monkeypatch, polars):
+def test_large_tables_round_trip_exactly_in_bulk(large, tmp_path, monkeypatch):
     path, frame = large
-    monkeypatch.setattr(bulk.polars_policy, "takes", lambda _: polars)
     monkeypatch.delattr(body.Body, "_by_cell")
     assert_array_equal(read(path, "rows").values, frame)
     frame.T.to_csv(tmp_path / "wide.csv", sep=";", decimal=",")
@@ -274,11 +280,22 @@ def test_a_typo_deep_in_a_large_table(large, tmp_path):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_reading_after_a_fork(large, monkeypatch):
-    monkeypatch.setattr(bulk, "_WORTH_IMPORTING", 0)
+def test_reading_after_a_fork(large):
     read(large[0], "rows")
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(read, (large[0], "rows")).get(60).values, large[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's address limit")
+@pytest.mark.parametrize("limit", [0.7e9, 1.5e9])
+def test_reading_under_an_address_limit(large, limit):
+    code = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({limit:.0f}, {limit:.0f}))\n"
+        f"import widetree; print(widetree.read({str(large[0])!r}, 'rows').values[-1].tolist())"
+    )
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert output.strip() == str(large[1].iloc[-1].tolist())
 
 
 def test_a_table_past_the_memory_is_refused(large, monkeypatch):

@@ -1,8 +1,10 @@
 """The numbers of a delimited table."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,19 +12,22 @@ from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers, spans
-from widetree.io.bulk import Bulk, Texts, polars_policy
+from widetree.io.bulk import load_parser, parse_numbers
 from widetree.io.cells import Notation
 from widetree.io.grid import Grid, trimmed
 
-_BLOCK_CELLS = 2**21
+# The cells of each column that is not numeric.
+Texts: TypeAlias = list[Sequence[str]]
+
+_BLOCK_CELLS = 2**18
+_QUOTED = re.compile(r'"[^"]*"')
 
 
 @dataclass(frozen=True)
 class Body:
     """Where the numbers are: rows `start` to `stop`, and the columns `numeric` of `width`.
 
-    With `ragged`, a row may leave off its last cells, which are then missing. `missing` is the
-    table's usual word for a missing value.
+    With `ragged`, a row may leave off its last cells, which are then missing.
     """
 
     grid: Grid
@@ -32,42 +37,27 @@ class Body:
     numeric: Sequence[int]
     notation: Notation
     ragged: bool = False
-    missing: str = "NA"
 
     def parse(self) -> tuple[Floats, dict[int, list[str]], dict[int, int]]:
         """Return the numbers, the other columns' text, and where numbers were unreadable.
 
         The last maps a column to the first row, counted from `start`, that holds something else.
         """
+        load_parser()
         shape = self.stop - self.start, len(self.numeric)
-        block_rows = max(512, _BLOCK_CELLS // self.width)
-        needed = 8 * shape[1] * (shape[0] + 3 * min(shape[0], block_rows))
-        reserve(needed, f"a table of {shape[0]:,} x {shape[1]:,} numbers")
-        bulk = Bulk(
-            self.grid.separator,
-            len(self.grid.cells(self.start)),
-            self.width,
-            self.numeric,
-            self._others,
-            self.notation.decimal,
-            self.missing,
-            shape[0],
-            polars_policy.takes(shape[0] * self.width),
-        )
-        if not bulk.by_columns:
-            block_rows = _BLOCK_CELLS // (8 * self.width)
-        values = np.empty(shape, order="F" if bulk.by_columns else "C")
+        reserve(8 * shape[0] * shape[1], f"a table of {shape[0]:,} x {shape[1]:,} numbers")
+        values = np.empty(shape)
         texts: dict[int, list[str]] = {column: [] for column in self._others}
         unreadable: dict[int, int] = {}
 
-        def in_bulk(block: slice) -> Texts | None:
-            rows = self.grid.rows[self.start + block.start : self.start + block.stop]
-            return bulk.parse(rows, values[block])
+        def in_bulk(block: slice) -> tuple[Texts, bool]:
+            found, numbers = self._cut(block) or self._split(block)
+            return found, parse_numbers(numbers, self.notation.decimal, values[block])
 
-        blocks = spans(shape[0], block_rows)
-        workers = Workers(None if bulk.uses_polars else 1)
-        for block, found in zip(blocks, workers.map_here(in_bulk, blocks), strict=True):
-            found = self._by_cell(block, values, unreadable) if found is None else found
+        blocks = spans(shape[0], _BLOCK_CELLS // self.width)
+        for block, (found, parsed) in zip(blocks, Workers().map_here(in_bulk, blocks), strict=True):
+            if not parsed:
+                self._by_cell(block, values, unreadable)
             for cells, more in zip(texts.values(), found, strict=True):
                 cells += more
         return values, texts, unreadable
@@ -91,24 +81,45 @@ class Body:
     def _others(self) -> list[int]:
         return sorted(set(range(self.width)).difference(self.numeric))
 
-    def _by_cell(self, block: slice, values: Floats, unreadable: dict[int, int]) -> Texts:
-        texts: list[Sequence[str]] = []
-        first, last = self.numeric[0], self.numeric[-1]
-        adjacent = last + 1 - first == len(self.numeric)
+    def _cut(self, block: slice) -> tuple[Texts, bytes] | None:
+        """Cut the text from both ends of each row, if that leaves just its numbers."""
+        mark = self.grid.separator
+        before, after = self.numeric[0], self.width - 1 - self.numeric[-1]
+        rows = self.grid.rows[self.start + block.start : self.start + block.stop]
+        if before + after < len(self._others):
+            return None
+        if {row.count(mark) for row in rows} != {self.width - 1}:
+            return None
+        *columns, lines = zip(*[row.rstrip("\n").split(mark, before) for row in rows], strict=True)
+        if after:
+            lines, *trailing = zip(*[line.rsplit(mark, after) for line in lines], strict=True)
+            columns += trailing
+        texts: Texts = list(map(_unquoted, columns))
+        numbers = "\n".join([*lines, ""]).encode()
+        if b'"' in numbers or any('"' in "".join(cells) for cells in texts):
+            return None
+        return texts, numbers.translate(bytes.maketrans(mark.encode(), b"\n"))
+
+    def _split(self, block: slice) -> tuple[Texts, bytes]:
+        """Part the text of any rows from their numbers, which are put one on a line."""
+        texts, lines = [], []
+        for cells in map(self.cells, range(block.start, block.stop)):
+            texts.append([cells[column] for column in self._others])
+            lines.append("\n".join([cells[column] for column in self.numeric]))
+        return list(zip(*texts, strict=True)), "\n".join([*lines, ""]).encode()
+
+    def _by_cell(self, block: slice, values: Floats, unreadable: dict[int, int]) -> None:
         for row in range(block.start, block.stop):
             cells = self.cells(row)
-            texts.append([cells[column] for column in self._others])
-            chosen = cells[first : last + 1] if adjacent else [cells[at] for at in self.numeric]
-            if self.notation.decimal == "." and "_" not in "".join(chosen):
-                try:
-                    values[row] = list(map(float, chosen))
-                    continue
-                except ValueError:
-                    pass
-            numbers = list(map(self.notation.number, chosen))
+            numbers = [self.notation.number(cells[column]) for column in self.numeric]
             values[row] = numbers
             if None in numbers:
                 for column, number in zip(self.numeric, numbers, strict=True):
                     if number is None:
                         unreadable.setdefault(column, row)
-        return list(zip(*texts, strict=True))
+
+
+def _unquoted(cells: Sequence[str]) -> Sequence[str]:
+    if '"' not in "".join(cells):
+        return cells
+    return [cell[1:-1] if _QUOTED.fullmatch(cell) else cell for cell in cells]

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from itertools import filterfalse
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "[not available]"}
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "none", "[not available]"}
+    | {"#n/a", "#n/d", "#nv", "#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}
 )
+# What a spreadsheet shows for a formula that failed, in any language.
+_FORMULA_ERROR = re.compile(r"#[\xa1\xbf]?[\w/]+[!?]|err:\d{3}")
 
 _NUMERAL = re.compile(
     r"-?\d++(?:\.\d++)?"  # the usual case, first for speed
@@ -26,13 +29,12 @@ _DECIMAL = {mark: re.compile(rf"[-+]?\d*[{mark}]\d+(?:[eE][-+]?\d+)?") for mark 
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
+    word = cell.strip().lower()
+    return word in MISSING or _FORMULA_ERROR.fullmatch(word) is not None
 
 
-def missing_word(cells: Sequence[str]) -> str:
-    """Return the first word among some cells that marks a missing value, or else "NA"."""
-    words = () if _PLAIN_NUMBERS.fullmatch("\n".join(cells)) else filter(str.strip, cells)
-    return next(filter(is_missing, words), "NA")
+def is_comment(cell: str) -> bool:
+    return cell.startswith("#") and not is_missing(cell)
 
 
 def is_numeral(cell: str) -> bool:

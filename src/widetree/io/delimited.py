@@ -13,7 +13,6 @@ from widetree.io.cells import (
     is_numeral,
     is_text,
     label_cells,
-    missing_word,
     notation_of,
     quoted,
 )
@@ -64,10 +63,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
         raise InputError("the table has no column of numbers")
     seen = [cells[at] for cells in sample for at in numeric[:100]]
     notation = _notation(grid, layout, seen)
-    missing = missing_word(seen)
-    body = Body(
-        grid, layout.start, layout.stop, layout.width, numeric, notation, layout.ragged, missing
-    )
+    body = Body(grid, layout.start, layout.stop, layout.width, numeric, notation, layout.ragged)
     values, texts, unreadable = body.parse()
 
     # The sampled rows can mislead either way, so whole columns have the last word.

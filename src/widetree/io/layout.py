@@ -6,7 +6,15 @@ from statistics import median_high
 
 from widetree._runtime.errors import InputError
 from widetree.data import headings
-from widetree.io.cells import is_fractional, is_numeral, is_text, is_whole, is_word, listed
+from widetree.io.cells import (
+    is_comment,
+    is_fractional,
+    is_numeral,
+    is_text,
+    is_whole,
+    is_word,
+    listed,
+)
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid, columns_of, trimmed
 from widetree.io.other_rows import without_other_rows
@@ -68,7 +76,7 @@ def _data_rows(grid: Grid) -> list[list[str]]:
         for cells in sampled
         if any(map(is_numeral, cells[1:_JUDGED] or cells)) or any(map(is_numeral, cells[-3:]))
     ]
-    rows = [cells for cells in rows if not cells[0].startswith("#")] or rows
+    rows = [cells for cells in rows if not is_comment(cells[0])] or rows
     if not rows:
         raise InputError(
             f"found no rows of numbers; line {grid.lines[-1]} reads {listed(grid.cells(-1))}"
@@ -92,12 +100,12 @@ def _skip_titles(grid: Grid, width: int, judged: list[int]) -> int:
             # A row of data that is short, or mostly missing, is no title.
             numbers = sum(map(is_numeral, filled[:_JUDGED]))
             is_data = numbers > 1 and numbers >= len(filled[:_JUDGED]) - 1
-            if not is_data or cells[0].startswith("#"):
+            if not is_data or is_comment(cells[0]):
                 continue
             return row
         following = grid.cells(row + 1)
         apart = grid.follows_blank(row + 1) and not grid.follows_blank(min(row + 2, len(grid) - 1))
-        doubtful = cells[0].startswith("#") or (width < 6 and len(filled) < width) or apart
+        doubtful = is_comment(cells[0]) or (width < 6 and len(filled) < width) or apart
         headed = headings.is_identifier(cells[0]) and len(filled) >= width
         if headed or not (cells[0].strip() and doubtful and _is_better_header(following, judged)):
             return row
@@ -106,7 +114,7 @@ def _skip_titles(grid: Grid, width: int, judged: list[int]) -> int:
 
 def _is_better_header(cells: list[str], judged: list[int]) -> bool:
     names = [cells[at] for at in judged if at < len(cells)]
-    if cells[0].startswith("#"):
+    if is_comment(cells[0]):
         return True
     if len(set(names)) < len(judged) or headings.describes_samples(cells[0]):
         return False
@@ -143,7 +151,7 @@ def _is_header(first: list[str], sample: Rows, margin: int, judged: list[int]) -
     cells = [first[column].strip() for column in judged]
     words, numerals = sum(map(is_word, cells)), sum(map(is_numeral, cells))
     names = [row[margin] for row in sample]
-    if words > numerals or corner.startswith("#"):
+    if words > numerals or is_comment(corner):
         return True
     if not is_text(names):
         if is_word(corner):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from widetree.data import headings
-from widetree.io.cells import is_fractional, is_missing, is_numeral, is_word
+from widetree.io.cells import is_comment, is_fractional, is_missing, is_numeral, is_word
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid
 
@@ -47,8 +47,8 @@ def _is_label_row(cells: list[str], margin: int, judged: Sequence[int]) -> bool:
         return all(len(label) < 4 or is_word(label) for label in labels) and not is_fractional(
             labels
         )
-    # A row of "1.5x" or "#DIV/0!" is faulty data, not labels.
-    words = sum(is_word(label) and not re.match(r"-?\d+\.\d|#\w", label) for label in labels)
+    # A row of "1.5x" or "####" is faulty data, not labels.
+    words = sum(is_word(label) and not re.match(r"-?\d+\.\d|#[\w#]", label) for label in labels)
     return len(labels) > 1 and 2 * words > len(labels)
 
 
@@ -57,7 +57,7 @@ def _is_footer(grid: Grid, row: int, width: int, margin: int) -> bool:
     filled = [cell for cell in cells if cell.strip()]
     if len(cells) > margin and headings.is_summary(cells[margin].strip()):
         return True
-    if cells[0].startswith(("#", "```")) and len(filled) < width:
+    if (is_comment(cells[0]) or cells[0].startswith("```")) and len(filled) < width:
         return True
     if len(filled) > 2 or not filled or any(map(is_numeral, filled)):
         return False
