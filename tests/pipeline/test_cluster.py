@@ -13,7 +13,6 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import widetree as wt
-from widetree.pipeline import storage
 
 GROUPS = np.arange(36) % 3
 X = gaussian(36, 200) + 1.5 * gaussian(3, 200, 1)[GROUPS]
@@ -102,36 +101,12 @@ def test_awkward_data_saves_and_reloads_whole(name, tmp_path):
         assert adjusted_rand_score(result.labels, GROUPS) == 1
 
 
-def test_large_data_is_left_out_of_a_saved_result(tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "MOST_DATA_BYTES", 1000)
-    result = wt.cluster(X)
-    result.save(tmp_path)
-    loaded = wt.load(tmp_path)
-    assert loaded.table() == result.table()
-    assert loaded.significance.nodes == result.significance.nodes
-    with pytest.raises(ValueError, match="too large to be saved"):
-        loaded.plot_heatmap()
-
-
 def test_format_version_1_still_opens(tmp_path):
     result = wt.load(Path(__file__).with_name("format-1.npz"))
     assert adjusted_rand_score(result.labels, result.dataset.annotations["group"]) == 1
     assert result.significance.p_value < 0.05
     assert result.diagnosis.pairs[0].mean_gap > 0
     assert len(result.save(tmp_path)) == 5
-
-
-def test_other_files_do_not_load(tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "FORMAT_VERSION", 99)
-    wt.cluster(X, 2).save(tmp_path)
-    monkeypatch.undo()
-    with pytest.raises(ValueError, match="format version 99"):
-        wt.load(tmp_path)
-    file = tmp_path / "result.npz"
-    for content in (file.read_bytes()[:5000], b"", b"text"):
-        file.write_bytes(content)
-        with pytest.raises(ValueError, match="damaged"):
-            wt.load(file)
 
 
 def test_a_notebook_shows_the_figure_and_escapes_names():

@@ -14,6 +14,7 @@ from widetree.distances.metrics import Metric
 from widetree.distances.reuse import Passes
 from widetree.engines.linkage import in_best_order, link
 from widetree.engines.recipes import choose_recipe
+from widetree.pipeline import wording
 from widetree.pipeline.findings import Findings
 from widetree.pipeline.result import Result
 from widetree.pipeline.settings import checked_settings
@@ -89,7 +90,17 @@ def cluster(
         if optimal_ordering:
             tree = in_best_order(tree, data.values, metric, workers, memory)
     findings = Findings(data, tree, settings, metric, passes, threads, client)
-    return Result(data, tree, findings.labels, settings, prepared.record, engine, findings)
+    return Result(
+        dataset=data,
+        tree=tree,
+        labels=findings.labels,
+        settings=settings,
+        preparation=prepared.record,
+        engine=engine,
+        built_by=wording.recipe(settings),
+        methods=wording.methods(settings, prepared.steps, tree.n_samples, findings.testable),
+        _findings=findings,
+    )
 
 
 def _dataset(X: Any, samples: str | None, annotations: Any) -> Dataset:

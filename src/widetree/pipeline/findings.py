@@ -1,8 +1,9 @@
 """What is learnt from a tree and its data, each part computed on first use."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -23,10 +24,34 @@ from widetree.inference.diagnosis import Diagnosis, diagnose
 from widetree.inference.node_samples import supports
 from widetree.inference.significance import Significance, significance
 from widetree.inference.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.pipeline import wording
 from widetree.pipeline.settings import Settings
 from widetree.tree.tree import Tree, without_small
 
 _MOST_RECLUSTERED = 2000
+
+
+_Found = TypeVar("_Found")
+_NAMES: list[str] = []
+
+
+class Silhouettes(NamedTuple):
+    widths: Floats
+    medoids: Ints
+
+
+def finding(compute: Callable[["Findings"], _Found]) -> "cached_property[_Found]":
+    """Mark what a result stores. A loaded result, perhaps of another algorithm, never computes."""
+    name = compute.__name__
+    _NAMES.append(name)
+
+    @wraps(compute)
+    def compute_unless_loaded(findings: "Findings") -> _Found:
+        if findings.loaded:
+            raise InputError(f"this result was saved without {name}; cluster the data again")
+        return compute(findings)
+
+    return cached_property(compute_unless_loaded)
 
 
 @dataclass(eq=False)
@@ -38,26 +63,31 @@ class Findings:
     passes: Passes
     threads: int | None = None
     client: Any = None
-    has_values: bool = True
+    loaded: bool = False
 
-    def whole_data(self) -> Dataset:
-        if not self.has_values:
-            raise InputError(
-                "the data were too large to be saved with this result; to draw or write them, "
-                "cluster them again"
-            )
-        return self.data
+    @classmethod
+    def restored(
+        cls, data: Dataset, tree: Tree, settings: Settings, found: Mapping[str, Any]
+    ) -> Self:
+        """Hold the findings of a saved result, by name."""
+        findings = cls(data, tree, settings, settings.metric, Passes(None), loaded=True)
+        vars(findings).update(found)
+        return findings
 
-    @cached_property
+    @property
+    def lacks(self) -> tuple[str, ...]:
+        return tuple(name for name in _NAMES if self.loaded and name not in vars(self))
+
+    @property
     def testable(self) -> bool:
-        return supports(self.metric)
+        return self.significance is not None if self.loaded else supports(self.metric)
 
-    @cached_property
+    @finding
     def labels(self) -> Ints:
         k, height, min_size = self.settings.k, self.settings.height, self.settings.min_size
         if k is not None or height is not None:
             return frozen(self.tree.cut(k, height=height, min_size=min_size))
-        if self.testable:
+        if self.significance is not None:
             labels = self.significance.labels
         else:
             with Workers(self.threads) as workers:
@@ -66,26 +96,33 @@ class Findings:
             labels = self.tree.cut(k)
         return frozen(without_small(labels, min_size))
 
-    @cached_property
+    @finding
+    def summary(self) -> str:
+        cut = self.settings.k is not None or self.settings.height is not None
+        significance = None if cut else self.significance
+        return wording.summary(self.settings, self.labels, significance, self._cut_is_tied())
+
+    @finding
     def diagnosis(self) -> Diagnosis:
         with self.passes.reusing():
             return diagnose(self.data, self.settings.groups, **self._arguments())
 
-    @cached_property
-    def significance(self) -> Significance:
+    @finding
+    def significance(self) -> Significance | None:
+        if not self.testable:
+            return None
         with self.passes.reusing():
             return significance(self.data, self.settings.alpha, **self._arguments())
 
-    @cached_property
-    def silhouettes_and_medoids(self) -> tuple[Floats, Ints]:
+    @finding
+    def silhouettes(self) -> Silhouettes:
         with Workers(self.threads) as workers:
             widths, medoids = silhouettes_and_medoids(
                 self._distances(workers), self.labels, workers, self.settings.seed
             )
-        return frozen(widths), frozen(np.asarray(medoids))
+        return Silhouettes(frozen(widths), frozen(np.asarray(medoids)))
 
-    @cached_property
-    def cut_is_tied(self) -> bool:
+    def _cut_is_tied(self) -> bool:
         """Whether breaking ties another way would change a cut by k or height."""
         k, height, method = self.settings.k, self.settings.height, self.settings.method
         count = self.tree.n_samples

@@ -4,8 +4,8 @@ import base64
 import io
 import json
 import os
-from collections.abc import Callable, Collection
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,49 +13,62 @@ import numpy as np
 
 from widetree._runtime.errors import one_of
 from widetree._runtime.files import staged
-from widetree._runtime.version import __version__
+from widetree._runtime.progress import log
 from widetree.io.spreadsheet import csv_text
-from widetree.pipeline import wording
-from widetree.pipeline.result import Result
-from widetree.pipeline.storage import FILE_NAME, FORMAT_VERSION, store
-from widetree.report.content import ReportContent
-from widetree.report.page import render
+from widetree.pipeline.archive import write_archive
+from widetree.pipeline.run import Run
+from widetree.pipeline.schema import FORMAT_VERSION, SETTINGS, TESTS, document_of
+from widetree.pipeline.stored_data import has_values, source_name, values_are_stored
 
+RESULT_FILE = "result.npz"
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
 def write_outputs(
-    result: Result, folder: str | os.PathLike[str], figures: Collection[str], treeview: bool
+    run: Run,
+    folder: str | os.PathLike[str],
+    drawings: Mapping[str, Callable[[], Any]],
+    figures: Collection[str],
+    treeview: bool,
 ) -> list[Path]:
     formats = [figures] if isinstance(figures, str) else figures
     formats = [one_of("figures", format, FIGURE_FORMATS) for format in formats]
     texts = {
-        "clusters.csv": csv_text(result.table()),
-        "tree.nwk": result.tree.to_newick() + "\n",
-        "run.json": json.dumps(_run_record(result), indent=2) + "\n",
-        "report.html": render(_report_content(result)),
+        "clusters.csv": csv_text(run.table()),
+        "tree.nwk": run.tree.to_newick() + "\n",
+        "run.json": json.dumps(_run_record(run), indent=2) + "\n",
     }
-    drawings = {
-        "dendrogram": result.plot_dendrogram,
-        "heatmap": result.plot_heatmap,
-        "boundaries": result.plot_boundaries,
-    }
+    if has_values(run.dataset):
+        texts["report.html"] = _report(run)
     with staged(folder) as scratch:
         for name, text in texts.items():
-            (scratch / name).write_text(text, encoding="utf-8", errors="replace", newline="")
-        store(result, scratch / FILE_NAME)
+            # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
+            encoding = "utf-8-sig" if name.endswith(".csv") else "utf-8"
+            (scratch / name).write_text(text, encoding=encoding, errors="replace", newline="")
+        store(run, scratch / RESULT_FILE)
         for name, draw in drawings.items() if formats else ():
             _save_figure(draw, [(scratch / f"{name}.{format}", format) for format in formats], 200)
         if treeview:
-            _write_treeview(result, scratch / "treeview")
+            _write_treeview(run, scratch / "treeview")
         others = sorted(file.name for file in scratch.iterdir() if file.name not in texts)
+    if not has_values(run.dataset):
+        log.warning("Left out report.html: it draws the data's values, which this result lacks.")
+    elif not values_are_stored(run.dataset):
+        log.warning(
+            f"The copy of the data was left out of {RESULT_FILE}, because it is too large. All the "
+            "findings are stored; keep the input for whatever needs its values."
+        )
     return [Path(folder, name) for name in (*texts, *others)]
 
 
-def dendrogram_image(result: Result) -> str:
-    """Return the dendrogram as a data URL."""
+def store(run: Run, file: Path) -> None:
+    write_archive(file, document_of(run))
+
+
+def image_url(draw: Callable[[], Any]) -> str:
+    """Return a figure as a data URL."""
     image = io.BytesIO()
-    _save_figure(result.plot_dendrogram, [(image, "png")], 100)
+    _save_figure(draw, [(image, "png")], 100)
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
@@ -70,44 +83,43 @@ def _save_figure(draw: Callable[[], Any], targets: list[tuple[Any, str]], dpi: i
         pyplot.close(figure)
 
 
-def _write_treeview(result: Result, prefix: Path) -> None:
+def _write_treeview(run: Run, prefix: Path) -> None:
     from widetree.io.treeview import write_treeview
 
-    write_treeview(prefix, result._findings.whole_data(), result.tree)
+    write_treeview(prefix, run.dataset, run.tree)
 
 
-def _report_content(result: Result) -> ReportContent:
-    data = result._findings.whole_data()
-    done = f"Clustered {data} by {wording.recipe(result.settings)}."
-    return ReportContent(
-        data,
-        result.tree,
-        result.labels,
-        result.summary,
-        [*data.notes, *result.preparation["steps"], done],
-        result.methods,
-        result.diagnosis,
-        result.significance if result._findings.testable else None,
+def _report(run: Run) -> str:
+    from widetree.report.content import ReportContent
+    from widetree.report.page import render
+
+    data = replace(run.dataset, source=source_name(run.dataset))
+    steps = [*data.notes, *run.preparation["steps"], f"Clustered {data} by {run.built_by}."]
+    findings = run.diagnosis, run._findings.significance
+    return render(
+        ReportContent(data, run.tree, run.labels, run.summary, steps, run.methods, *findings)
     )
 
 
-def _run_record(result: Result) -> dict[str, Any]:
-    data, tested = result.dataset, result._findings.testable
-    parameters = asdict(result.settings)
+def _run_record(run: Run) -> dict[str, Any]:
+    data, significance = run.dataset, run._findings.significance
+    parameters = SETTINGS.write(run.settings)
     return {
-        "version": __version__,
+        "version": run.version,
+        "algorithm_version": run.algorithm_version,
         "format_version": FORMAT_VERSION,
         "seed": parameters.pop("seed"),
-        "input": {"source": data.source, "format": data.format, "notes": data.notes},
-        "samples": result.tree.n_samples,
+        "input": {"source": source_name(data), "format": data.format, "notes": data.notes},
+        "samples": run.tree.n_samples,
+        "values_stored": values_are_stored(data),
         "parameters": parameters,
-        "preparation": result.preparation,
-        "engine": result.engine,
-        "clusters": result.n_clusters,
-        "cluster_sizes": np.bincount(result.labels)[1:].tolist(),
-        "summary": result.summary,
-        "p_value": result.significance.p_value if tested else None,
-        "tests": [asdict(test) for test in result.significance.nodes] if tested else None,
-        "verdict": result.diagnosis.verdict,
-        "methods": result.methods,
+        "preparation": run.preparation,
+        "engine": run.engine,
+        "clusters": run.n_clusters,
+        "cluster_sizes": np.bincount(run.labels)[1:].tolist(),
+        "summary": run.summary,
+        "p_value": significance.p_value if significance else None,
+        "tests": TESTS.write(significance.nodes) if significance else None,
+        "verdict": run.diagnosis.verdict,
+        "methods": run.methods,
     }

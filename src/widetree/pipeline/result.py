@@ -2,96 +2,51 @@
 
 import html
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from widetree._runtime.arrays import Floats, Ints
-from widetree.data.dataset import Dataset
-from widetree.inference.diagnosis import Diagnosis
-from widetree.inference.significance import Significance
-from widetree.pipeline import wording
-from widetree.pipeline.findings import Findings
-from widetree.pipeline.settings import Settings
-from widetree.tree.tree import Tree
+from widetree.pipeline.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
-    """A tree and its clusters, numbered from 1 in leaf order, with 0 for unassigned samples.
+class Result(Run):
+    """A tree, its clusters and what was learnt about them. `cluster` and `load` return one.
 
-    `dataset` is the data as clustered, `preparation` records what was done to it, and `engine`
-    says how the tree was computed.
+    Attributes
+    ----------
+    dataset : Dataset
+        The data as clustered.
+    tree : Tree
+        The tree of the samples.
+    labels : array of int
+        Each sample's cluster, numbered from 1 in leaf order, with 0 for unassigned samples.
+    settings : Settings
+        The options, with the defaults filled in.
+    preparation : mapping
+        A record of what was done to the data.
+    engine : str
+        How the tree was computed.
+    built_by : str
+        The linkage and metric, in words.
+    methods : str
+        A paragraph for a paper's methods section.
+    version : str
+        The release of widetree that computed the result.
+    algorithm_version : int
+        A number that rises with each release that can give other results for the same input.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> result = wt.cluster([[0.0], [1.0], [8.0], [9.5]], 2, "average")
+    >>> result.labels.tolist(), result.built_by
+    ([1, 1, 2, 2], 'average linkage on Euclidean distances')
     """
-
-    dataset: Dataset
-    tree: Tree
-    labels: Ints
-    settings: Settings
-    preparation: Mapping[str, Any]
-    engine: str
-    _findings: Findings
-
-    @property
-    def sample_names(self) -> Sequence[str]:
-        return self.tree.names
-
-    @property
-    def n_clusters(self) -> int:
-        return int(self.labels.max())
-
-    @property
-    def diagnosis(self) -> Diagnosis:
-        return self._findings.diagnosis
-
-    @property
-    def significance(self) -> Significance:
-        return self._findings.significance
-
-    @property
-    def silhouettes(self) -> Floats:
-        return self._findings.silhouettes_and_medoids[0]
-
-    @property
-    def medoids(self) -> Ints:
-        """The most central sample of each cluster, in the order of their numbers."""
-        return self._findings.silhouettes_and_medoids[1]
-
-    @property
-    def summary(self) -> str:
-        """The clusters found, and how they were chosen."""
-        return wording.summary(self._findings)
-
-    @property
-    def methods(self) -> str:
-        """A paragraph for a paper's methods section."""
-        return wording.methods(self._findings, self.preparation["steps"])
-
-    def table(self) -> dict[str, list[Any]]:
-        """Return the columns of clusters.csv, ready for `pandas.DataFrame` or Polars."""
-        count = self.tree.n_samples
-        columns: dict[str, list[Any]] = {
-            "sample": list(self.sample_names),
-            "cluster": self.labels.tolist(),
-            "leaf_position": (self.tree.starts[:count] + 1).tolist(),
-            "silhouette": [
-                None if np.isnan(width) else width for width in self.silhouettes.tolist()
-            ],
-            "medoid": np.isin(np.arange(count), self.medoids).tolist(),
-            "noise": self.diagnosis.noise.tolist(),
-            "outlier": self.diagnosis.outliers.tolist(),
-        }
-        for heading, texts in self.dataset.annotations.items():
-            while heading in columns:
-                heading += "_annotation"
-            columns[heading] = list(texts)
-        return columns
 
     def save(
         self,
@@ -100,13 +55,48 @@ class Result:
         figures: Collection[str] = (),
         treeview: bool = False,
     ) -> list[Path]:
-        """Write the command's files, all or none, and return their paths. `wt.load` reads them.
+        """Write the command's files, all or none. `wt.load` reads them.
 
-        `figures` lists the formats, of png, svg and pdf, in which to add the figures.
+        A loaded result that lacks its values is saved without report.html, which draws them.
+
+        Parameters
+        ----------
+        folder : str or path
+            Where to write. It is made if need be.
+        figures : collection of {"png", "svg", "pdf"}
+            The formats in which to add the dendrogram, heatmap and boundary plot.
+        treeview : bool
+            Whether to add files for Java TreeView.
+
+        Returns
+        -------
+        list of Path
+            The files written.
+
+        Raises
+        ------
+        InputError
+            If a format is unknown, or `figures` or `treeview` needs values that the result lacks.
+        OSError
+            If the folder cannot be written.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> import widetree as wt
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     files = wt.cluster([[0.0], [1.0], [8.0], [9.5]], 2, "average").save(folder)
+        >>> [file.name for file in files]
+        ['clusters.csv', 'tree.nwk', 'run.json', 'report.html', 'result.npz']
         """
         from widetree.pipeline.outputs import write_outputs
 
-        return write_outputs(self, folder, figures, treeview)
+        drawings = {
+            "dendrogram": self.plot_dendrogram,
+            "heatmap": self.plot_heatmap,
+            "boundaries": self.plot_boundaries,
+        }
+        return write_outputs(self, folder, drawings, figures, treeview)
 
     def plot_dendrogram(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """Draw the tree with its clusters, annotations and p-values."""
@@ -118,8 +108,7 @@ class Result:
         """Draw the most variable features, clustered on both axes."""
         from widetree.plot.heatmap import plot_heatmap
 
-        data = self._findings.whole_data()
-        return plot_heatmap(data, self.tree, self.labels, ax=ax, **self._marks() | options)
+        return plot_heatmap(self.dataset, self.tree, self.labels, ax=ax, **self._marks() | options)
 
     def plot_boundaries(self, ax: "Axes | None" = None) -> "Axes":
         """Draw where the data lie against each linkage's boundary."""
@@ -128,18 +117,24 @@ class Result:
         return plot_boundaries(self.diagnosis, ax)
 
     def _marks(self) -> dict[str, Any]:
-        tests = self.significance.nodes if self._findings.testable else ()
+        significance = self._findings.significance
+        tests = significance.nodes if significance else ()
         p_values = {test.node: test.p_value for test in tests}
         return {"annotations": self.dataset.annotations, "p_values": p_values}
 
     def __repr__(self) -> str:
         recipe = f"{self.settings.method} linkage, {self.settings.metric} metric"
-        return f"Result({self.tree.n_samples:,} samples, {recipe}. {self.summary})"
+        return f"Result({self.tree.n_samples:,} samples, {recipe}. {self._status()})"
+
+    def _status(self) -> str:
+        lacks = f" Lacks {', '.join(self.lacks)}; cluster again for what is missing."
+        return self.summary + lacks * bool(self.lacks)
 
     def _repr_html_(self) -> str:
-        from widetree.pipeline.outputs import dendrogram_image
+        from widetree.pipeline.outputs import image_url
 
         paragraphs = "".join(
-            f"<p>{html.escape(text)}</p>" for text in (self.summary, self.diagnosis.verdict)
+            f"<p>{html.escape(text)}</p>" for text in (self._status(), self.diagnosis.verdict)
         )
-        return f'<div>{paragraphs}<img alt="Dendrogram" src="{dendrogram_image(self)}"></div>'
+        image = image_url(self.plot_dendrogram)
+        return f'<div>{paragraphs}<img alt="Dendrogram" src="{image}"></div>'

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from widetree._runtime.arrays import Ints
 from widetree._runtime.version import __version__
 from widetree.distances.cures import DESCRIPTIONS
 from widetree.distances.ordinary import ANGULAR
-from widetree.pipeline.findings import Findings
+from widetree.inference.significance import Significance
 from widetree.pipeline.settings import Settings
 
 _SIZES_LISTED = 12
@@ -31,9 +32,8 @@ def recipe(settings: Settings) -> str:
     return f"{linkage} linkage on {_METRICS.get(settings.metric, f'{settings.metric} distances')}"
 
 
-def summary(findings: Findings) -> str:
-    settings = findings.settings
-    unassigned, *sizes = np.bincount(findings.labels).tolist()
+def summary(settings: Settings, labels: Ints, significance: Significance | None, tied: bool) -> str:
+    unassigned, *sizes = np.bincount(labels).tolist()
     listed = ", ".join(f"{size:,}" for size in sizes[:_SIZES_LISTED])
     listed += ", ..." if len(sizes) > _SIZES_LISTED else ""
     clusters = f"{len(sizes):,} cluster{'s' * (len(sizes) != 1)}"
@@ -42,15 +42,15 @@ def summary(findings: Findings) -> str:
         text = f"Cut the tree into {clusters}."
     elif settings.height is not None:
         text = f"Cutting at height {settings.height:g} gives {clusters}."
-    elif findings.testable:
-        text = f"The tests found {findings.significance.summary}"
+    elif significance is not None:
+        text = f"The tests found {significance.summary}"
         text += f", of {listed} samples." if len(sizes) > 1 else "."
     else:
         text = (
             f"The best mean silhouette is with {clusters}. They are untested: significance cannot "
             f"be computed for the metric {settings.metric!r}."
         )
-    if findings.cut_is_tied:
+    if tied:
         text += " The cut falls in a tie between merges, so other clusters fit equally well."
     if unassigned:
         text += (
@@ -59,11 +59,10 @@ def summary(findings: Findings) -> str:
     return text
 
 
-def methods(findings: Findings, steps: Sequence[str]) -> str:
-    settings = findings.settings
+def methods(settings: Settings, steps: Sequence[str], samples: int, tested: bool) -> str:
     sentences = [
         *steps,
-        f"The {findings.tree.n_samples:,} samples were clustered hierarchically by "
+        f"The {samples:,} samples were clustered hierarchically by "
         f"{recipe(settings)}, with widetree {__version__}.",
         DESCRIPTIONS.get(settings.metric, ""),
     ]
@@ -73,7 +72,7 @@ def methods(findings: Findings, steps: Sequence[str]) -> str:
         sentences.append(f"The tree was cut into {settings.k:,} clusters.")
     elif settings.height is not None:
         sentences.append(f"The tree was cut at height {settings.height:g}.")
-    elif findings.testable:
+    elif tested:
         sentences.append(
             "Clusters were chosen by Monte Carlo tests of each node against one Gaussian "
             f"population, from the root down, at a family-wise error rate of {settings.alpha:g} "
