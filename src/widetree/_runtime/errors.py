@@ -18,6 +18,10 @@ class TooLargeError(WidetreeError, MemoryError):
     """The job is past the memory budget or a stated limit."""
 
 
+class CountTooLargeError(InputError, TooLargeError):
+    """An argument asks for more work than a stated limit allows."""
+
+
 class MissingExtraError(WidetreeError, ImportError):
     """An optional dependency is not installed."""
 
@@ -48,3 +52,10 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
             return number
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     raise InputError(f"{name} must be a whole number {allowed}; got {value!r}")
+
+
+def limited_count(name: str, value: object, least: int, limit: int) -> int:
+    """Return `value`, an amount of work, if it is an integer from `least` to a stated `limit`."""
+    if isinstance(value, Integral) and int(value) > limit:
+        raise CountTooLargeError(f"{name} is past the limit of {limit:,}; ask for fewer")
+    return whole_number(name, value, least, limit)

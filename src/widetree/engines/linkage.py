@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from widetree._runtime.arrays import Floats, Matrix
-from widetree._runtime.errors import InputError
+from widetree._runtime.errors import InputError, TooLargeError
 from widetree._runtime.memory import fits, reserve
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.data.checks import as_numbers
 from widetree.distances.base import Distances
 from widetree.distances.metrics import FITTED_TO_SAMPLES, Metric, distances_for
+from widetree.distances.precomputed import samples_of
 from widetree.distances.small import MOST_BYTES, small_matrix
 from widetree.engines.merges import Merges, linkage_matrix
 from widetree.engines.plan import choose_plan
@@ -21,6 +22,8 @@ from widetree.engines.recipes import checked_pair
 from widetree.engines.stack import link_checked_stack
 from widetree.engines.updates import BY_ORDER, ON_SQUARES
 from widetree.tree.tree import Tree
+
+MOST_ORDERED = 50_000  # optimal ordering takes cubic time
 
 _SMALL_ENGINE = "Engine: whole matrix, because the input is small."
 
@@ -38,12 +41,48 @@ def linkage(
 ) -> Floats:
     """Cluster exactly, and return the matrix that `scipy.cluster.hierarchy.linkage` would.
 
-    `y` holds samples in rows, or is a condensed vector of distances, or with
-    `metric="precomputed"` a square matrix of them. A sample of weight w counts as w copies.
-    `memory` is the budget in bytes, by default what is available, and `client` is a Dask client.
+    Parameters
+    ----------
+    y : array, sparse matrix or Dask array
+        Samples in rows, or a condensed vector of distances, or with `metric="precomputed"` a
+        square matrix of them. It is never transformed.
+    method : str
+        "single", "complete", "average", "weighted", "ward", "centroid" or "median".
+    metric : str or callable
+        A metric's name, or a function of two rows. It is ignored for a condensed vector.
+    optimal_ordering : bool
+        Flip branches so that neighbouring leaves' distances have the least sum.
+    weights : array, optional
+        A sample of weight w counts as w copies.
+    threads : int, optional
+        By default, one for each usable core. The result does not depend on it.
+    memory : float, optional
+        The budget in bytes; by default, what is available.
+    client : dask.distributed.Client, optional
+        A cluster to compute the distances on.
+
+    Returns
+    -------
+    ndarray of shape (n - 1, 4)
+        For each merge, the two nodes joined, its height and the number of samples under it.
+
+    Raises
+    ------
+    InputError
+        If the data or an argument cannot be used.
+    TooLargeError
+        If the tree or its ordering cannot fit. This is raised before the tree is built.
+
+    Examples
+    --------
+    >>> linkage([[0.0], [1.0], [5.0]], "average").tolist()
+    [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.5, 3.0]]
     """
     workers, values = Workers(threads, client), as_numbers(y)
     metric = "precomputed" if values.ndim == 1 else metric
+    if optimal_ordering and values.ndim > 0:
+        rows = values.shape[0]
+        reserve_ordering((samples_of(rows) or 0) if values.ndim == 1 else rows, memory)
     matrix, _ = link(values, method, metric, workers, weights=weights, memory=memory)
     if optimal_ordering:
         with workers:
@@ -52,11 +91,18 @@ def linkage(
     return matrix
 
 
+def reserve_ordering(count: int, memory: float | None) -> None:
+    """Refuse to order too many samples optimally. Call this before building their tree."""
+    job, advice = f"optimal ordering of {count:,} samples", "leave optimal ordering off"
+    reserve(24 * count**2, job, memory, advice)
+    if count > MOST_ORDERED:
+        raise TooLargeError(f"{job} is past the limit of {MOST_ORDERED:,}; {advice}")
+
+
 def in_best_order(
     tree: Tree, values: Matrix, metric: Metric, workers: Workers, memory: float | None
 ) -> Tree:
-    count = tree.n_samples
-    reserve(24 * count**2, f"optimal ordering of {count:,} samples", memory)
+    reserve_ordering(tree.n_samples, memory)
     square = distances_for(values, metric, workers).matrix(workers)
     return tree.optimally_ordered(square, threads=workers.threads)
 

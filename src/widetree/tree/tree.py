@@ -17,6 +17,9 @@ from widetree.data.dataset import as_names
 from widetree.tree.newick import newick
 from widetree.tree.validity import checked_linkage
 
+# Heights that differ by less than this share are the same height, rounded differently.
+_ROUNDING = 1e-12
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
@@ -96,8 +99,31 @@ class Tree:
     def cut(self, k: int | None = None, *, height: float | None = None, min_size: int = 1) -> Ints:
         """Return each sample's cluster, numbered from 1 in leaf order.
 
-        Give `k` for exactly k clusters, or `height` to keep the merges at or below it. Samples in
-        clusters of fewer than `min_size` get the label 0 and do not count towards `k`.
+        Parameters
+        ----------
+        k : int, optional
+            Cut into exactly this many clusters.
+        height : float, optional
+            Or keep the merges at or below this height. A merge that agrees with it to 12 digits
+            is at it, so `1 - 0.8` keeps a merge at 0.2.
+        min_size : int
+            Samples in smaller clusters get the label 0, and do not count towards `k`.
+
+        Returns
+        -------
+        ndarray of int
+            One label for each sample.
+
+        Raises
+        ------
+        InputError
+            Unless exactly one of `k` and `height` is given, or if no cut gives `k` clusters.
+
+        Examples
+        --------
+        >>> tree = Tree.from_linkage([[0, 1, 0.2, 2], [2, 3, 0.9, 3]])
+        >>> tree.cut(height=1 - 0.8).tolist()
+        [2, 2, 1]
         """
         min_size = whole_number("min_size", min_size, 1, self.n_samples)
         if (k is None) == (height is None):
@@ -105,7 +131,8 @@ class Tree:
         if k is not None:
             undone = self._undone_for(whole_number("k", k, 1, self.n_samples), min_size)
         elif isinstance(height, Real) and not math.isnan(height):
-            undone = self.levels > height
+            level = float(height)
+            undone = (self.levels > level) & ~np.isclose(self.levels, level, _ROUNDING, atol=0)
         else:
             raise InputError(f"height must be a number; got {height!r}")
         return self.labels_without(undone, min_size)
@@ -121,7 +148,7 @@ class Tree:
         if whole_number("k", k, 1, self.n_samples) in (1, self.n_samples):
             return False
         kept, undone = self.heights[self.top_down[[k - 1, k - 2]]]
-        return math.isclose(kept, undone, rel_tol=1e-12)
+        return math.isclose(kept, undone, rel_tol=_ROUNDING)
 
     def cophenetic(self) -> Floats:
         """Return the height at which each pair of samples joins, as a condensed vector."""
