@@ -7,8 +7,9 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
 
-# Underscores are quoted too: bare ones mean spaces.
-_BARE = re.compile(r"[A-Za-z0-9.+\-]+")
+# Quotes are a last resort, since ape and ete3 keep them as part of the name. The standard reads a
+# bare underscore as a space, but ape, ete3 and Biopython all keep it.
+_BARE = re.compile(r"""[^\s\0-\x1f()\[\]'":;,]+""")
 _LINE_BREAKS = re.compile(r"[\r\n]+")
 
 
