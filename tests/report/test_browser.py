@@ -25,7 +25,7 @@ def assert_downloads(page, tree, labels):
     with page.expect_download() as download:
         page.click("#download")
     expected = csv_text({"sample": tree.names, "cluster": labels.tolist()})
-    assert download.value.path().read_bytes().decode() == expected
+    assert download.value.path().read_bytes() == expected.encode("utf-8-sig")
 
 
 def in_view(page):

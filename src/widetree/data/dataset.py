@@ -1,5 +1,6 @@
 """A matrix with the names and annotations of its samples."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
@@ -61,6 +62,12 @@ class Dataset:
         for name, value in normalised.items():
             object.__setattr__(self, name, value)
 
+    @property
+    def file_name(self) -> str | None:
+        """The last part of `source`. Outputs quote this, as they may be passed on to others."""
+        # Either slash, since a result saved on Windows can be opened anywhere.
+        return re.split(r"[\\/]", str(self.source).rstrip("\\/"))[-1] if self.source else None
+
     def annotation(self, heading: object) -> Sequence[str]:
         """Return the annotation that a `groups` argument names."""
         if not isinstance(heading, str) or heading not in self.annotations:
@@ -85,7 +92,7 @@ class Dataset:
             if self.distances
             else f"{samples:,} samples x {features:,} features"
         )
-        return f"{shape} from {self.source} ({self.format})" if self.source else shape
+        return f"{shape} from {self.file_name} ({self.format})" if self.source else shape
 
     def __repr__(self) -> str:
         return f"Dataset({self})"

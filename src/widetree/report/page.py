@@ -3,7 +3,7 @@
 import base64
 import functools
 import hashlib
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import jinja2
 import numpy as np
@@ -36,7 +36,7 @@ def render(content: ReportContent) -> str:
     samples, features = dataset.values.shape
     return _template().render(
         content=content,
-        title=f"Clusters in {PurePath(dataset.source).name}" if dataset.source else "Clusters",
+        title=f"Clusters in {dataset.file_name}" if dataset.source else "Clusters",
         shape=(
             f"Distances between {samples:,} samples"
             if dataset.distances

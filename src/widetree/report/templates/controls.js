@@ -161,7 +161,9 @@ function composition({ key, codes }, samples) {
 }
 
 function download() {
-  const table = new Blob([clusterTable(data, tree, chart.clustering)], { type: "text/csv" });
+  // Without the byte-order mark, Excel garbles accented names.
+  const text = `\ufeff${clusterTable(data, tree, chart.clustering)}`;
+  const table = new Blob([text], { type: "text/csv;charset=utf-8" });
   const link = element("a");
   link.href = URL.createObjectURL(table);
   link.download = `clusters-k${chart.clustering.count}.csv`;
