@@ -41,7 +41,7 @@ def test_with_groups_prints_and_saves_the_pairs(files, tmp_path, capsys):
     printed, found = capsys.readouterr().out, wt.diagnose(X, groups)
     assert f"{found.pairs[0].mean_gap:.6g} (95% interval" in printed
     assert "need 4 samples" in printed
-    rows = list(csv.DictReader((out / "pairs.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((out / "pairs.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == 3 * 7 and rows[0]["quieter"] == "'=quiet"
     assert float(rows[0]["trace_gap"]) == pytest.approx(found.pairs[0].trace_gap)
     noise = np.loadtxt(out / "noise.csv", delimiter=",", skiprows=1, usecols=1)

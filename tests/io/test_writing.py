@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from Bio import Cluster
 from numpy.testing import assert_array_equal
@@ -12,7 +13,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from widetree import Dataset, InputError, Tree
 from widetree.io.reading import read
-from widetree.io.spreadsheet import csv_text
+from widetree.io.spreadsheet import csv_text, write_csv
 from widetree.io.treeview import write_treeview
 
 VALUES = np.random.default_rng(0).normal(size=(5, 7))
@@ -65,6 +66,33 @@ def test_treeview_table_is_what_biopython_writes(tmp_path):
 def test_treeview_refuses_a_tree_of_other_data(tmp_path):
     with pytest.raises(InputError, match="7 leaves for 5 samples"):
         write_treeview(tmp_path / "run", VALUES, Tree.from_linkage(BY_FEATURE))
+
+
+def test_treeview_takes_linkage_matrices(tmp_path):
+    trees = Tree.from_linkage(BY_SAMPLE), Tree.from_linkage(BY_FEATURE)
+    expected = write_treeview(tmp_path / "trees", VALUES, *trees)
+    written = write_treeview(tmp_path / "matrices", VALUES, BY_SAMPLE, BY_FEATURE.tolist())
+    assert list(map(rows_of, written)) == list(map(rows_of, expected))
+
+
+def test_treeview_drops_the_feature_tree_of_an_earlier_export(tmp_path):
+    write_treeview(tmp_path / "run", VALUES, BY_SAMPLE, BY_FEATURE)
+    written = write_treeview(tmp_path / "run", VALUES, BY_SAMPLE)
+    assert set(tmp_path.glob("run.*")) == set(written)
+
+
+def test_treeview_never_replaces_its_input(tmp_path):
+    cdt, _ = write_treeview(tmp_path / "run", VALUES, BY_SAMPLE)
+    with pytest.raises(InputError, match=r"run\.cdt, which is an input"):
+        write_treeview(tmp_path / "run", read(cdt), BY_SAMPLE)
+
+
+def test_csv_files_carry_a_byte_order_mark_and_csv_text_does_not(tmp_path):
+    columns = {"sample": ["Zürich", "细胞", "a,b"]}
+    write_csv(tmp_path / "a.csv", columns)
+    assert (tmp_path / "a.csv").read_bytes().startswith(b"\xef\xbb\xbfsample\n")
+    assert pd.read_csv(tmp_path / "a.csv").to_dict("list") == columns
+    assert csv_text(columns).startswith("sample\n")
 
 
 def cells_of(texts):

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from samples import gaussian
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
+from widetree import Dataset
 from widetree.cli.main import main
 from widetree.pipeline import outputs
 
@@ -89,7 +91,6 @@ def test_a_failed_run_leaves_earlier_output_intact(
         (["table.tsv", "--samples", "columns", "-k", "13"], "from 1 to 12"),
         (["table.tsv", "--samples", "rows", "--method", "median", "--memory", "100kB"], "needs 7"),
         (["table.tsv", "--scheduler", "bad://address"], "takes an address"),
-        (["clusters.csv", "--out", "."], "would replace clusters.csv"),
     ],
 )
 def test_errors_take_one_line_and_write_nothing(table, tmp_path, capsys, arguments, message):
@@ -97,6 +98,62 @@ def test_errors_take_one_line_and_write_nothing(table, tmp_path, capsys, argumen
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert list(contents(tmp_path)) == ["table.tsv"]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "cause"),
+    [
+        ("cluster clusters.csv", "clusters.csv", "is an input"),
+        ("cluster treeview.cdt --treeview", "treeview.cdt", "is an input"),
+        ("diagnose table.tsv --annotations pairs.csv", "pairs.csv", "is an input"),
+        ("cluster table.tsv", "report.html", "widetree did not write"),
+        ("cluster table.tsv --figures pdf", "heatmap.pdf", "widetree did not write"),
+        ("diagnose table.tsv", "boundaries.png", "widetree did not write"),
+        ("reproduce", "figure_1.png", "widetree did not write"),
+    ],
+)
+def test_a_file_in_the_way_is_refused_before_the_work(
+    table, tmp_path, capsys, command, name, cause
+):
+    Path(name).write_text("the user's own")
+    before = contents(tmp_path)
+    assert main([*command.split(), "--out", "."]) == 1
+    printed = capsys.readouterr()
+    assert f"would replace {name}, which {cause}" in printed.err
+    assert not printed.out
+    assert contents(tmp_path) == before
+
+
+def test_an_earlier_output_is_safe_as_an_input(table, tmp_path, capsys):
+    assert run("-k", "2", "--treeview") == 0
+    before = contents(tmp_path / "out")
+    assert run("-k", "3", "--annotations", "out/clusters.csv") == 1
+    assert main(["cluster", "out/treeview.cdt", "--treeview", "--out", "out"]) == 1
+    assert contents(tmp_path / "out") == before
+    assert main(["cluster", "out/treeview.cdt", "--out", "out"]) == 0
+    assert (tmp_path / "out/treeview.cdt").read_bytes() == before["treeview.cdt"]
+    assert "Not from this run: treeview.cdt." in capsys.readouterr().out
+
+
+def test_the_page_and_tables_hold_no_folder_of_the_sender(table, tmp_path):
+    folder = tmp_path / "private_study"
+    folder.mkdir()
+    table.to_csv(folder / "genes.csv")
+    (folder / "sheet.csv").write_text("sample,kind\n" + "".join(f"{n},{n < 'g'}\n" for n in table))
+    data = [str(folder / "genes.csv"), "--samples", "columns", "--out", str(folder / "out")]
+    data += ["--annotations", str(folder / "sheet.csv")]
+    assert main(["cluster", *data, "--treeview", "--figures", "svg"]) == 0
+    assert main(["diagnose", *data, "--replicates", "10"]) == 0
+    written = contents(folder / "out")
+    assert b"genes.csv" in written["report.html"]
+    del written["run.json"], written["result.npz"]
+    assert [name for name, content in written.items() if b"private_study" in content] == []
+    assert all(written[name].startswith(b"\xef\xbb\xbf") for name in ("noise.csv", "pairs.csv"))
+
+
+@pytest.mark.parametrize("source", ["/home/me/a.csv", r"C:\Users\me\a.csv", "../me/a.csv/"])
+def test_a_dataset_shows_only_its_files_name(source):
+    assert str(Dataset([[1.0], [2.0]], source=source, format="CSV")).endswith(" from a.csv (CSV)")
 
 
 def test_help_and_import_stay_light():

@@ -1,16 +1,16 @@
 """`widetree cluster`."""
 
 import argparse
-import os
 from pathlib import Path
 from typing import Any
 
-from widetree._runtime.errors import InputError
+from widetree._runtime.files import check_output
 from widetree.cli.input import add_input_options, read_input
 from widetree.cli.resources import add_resource_options, memory_size
 
 _OUTPUTS = ("clusters.csv", "tree.nwk", "run.json", "report.html", "result.npz")
-_OPTIONAL_OUTPUTS = ("dendrogram.*", "heatmap.*", "boundaries.*", "treeview.*")
+_FIGURES = ("dendrogram", "heatmap", "boundaries")
+_TREEVIEW = ("treeview.cdt", "treeview.atr")
 _PASSED_ON = (
     *("method", "metric", "optimal_ordering", "transform", "top_features", "standardise"),
     *("k", "height", "min_size", "alpha", "groups", "seed", "threads", "memory", "client"),
@@ -69,7 +69,7 @@ def add_commands(commands: Any) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     folder = Path(options.out)
-    _check_folder(folder, [options.file, options.annotations])
+    check_output(folder, _output_names(options))
     data = read_input(options)
     from widetree.pipeline.clustering import cluster
     from widetree.pipeline.wording import recipe
@@ -80,22 +80,15 @@ def _run(options: argparse.Namespace) -> None:
     _say(result.diagnosis.verdict)
     written = result.save(folder, figures=options.figures, treeview=options.treeview)
     _say(f"Wrote {', '.join(file.name for file in written)} to {folder}.")
-    older = {file for pattern in _OPTIONAL_OUTPUTS for file in folder.glob(pattern)} - set(written)
+    stems = (*_FIGURES, "treeview")
+    older = {file for stem in stems for file in folder.glob(f"{stem}.*")} - set(written)
     if older:
         _say(f"Not from this run: {', '.join(sorted(file.name for file in older))}.")
 
 
-def _check_folder(folder: Path, inputs: list[str | None]) -> None:
-    """Fail before the work if the output could not be written, or would replace an input."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"cannot write to {folder}: {existing} is not a folder")
-    if not os.access(existing, os.W_OK | os.X_OK):
-        raise InputError(f"cannot write to {folder}: permission denied; choose another with --out")
-    outputs = {(folder / name).resolve() for name in _OUTPUTS}
-    for path in filter(None, inputs):
-        if Path(path).resolve() in outputs:
-            raise InputError(f"the output would replace {path}; choose another folder with --out")
+def _output_names(options: argparse.Namespace) -> list[str]:
+    figures = [f"{name}.{format}" for name in _FIGURES for format in options.figures]
+    return [*_OUTPUTS, *figures, *(_TREEVIEW if options.treeview else ())]
 
 
 def _say(*paragraphs: str) -> None:

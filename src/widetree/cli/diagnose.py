@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from widetree._runtime.files import check_output, staged
 from widetree.cli.input import add_input_options, read_input
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import print_table
@@ -48,6 +49,8 @@ def _diagnose(options: argparse.Namespace) -> None:
     shown = whole_number("--pairs", options.pairs, 0)
     if options.replicates is not None:
         whole_number("--replicates", options.replicates, 1)
+    if options.out:
+        check_output(options.out, ("noise.csv", "pairs.csv", "boundaries.png"))
     prepared = prepare(
         read_input(options),
         transform=options.transform,
@@ -146,8 +149,7 @@ def _save(
 ) -> None:
     from matplotlib.figure import Figure
 
-    from widetree._runtime.files import staged
-    from widetree.io.spreadsheet import csv_text
+    from widetree.io.spreadsheet import write_csv
     from widetree.plot.boundaries import plot_boundaries
 
     figure = Figure((6.4, 5.2), layout="constrained")
@@ -160,7 +162,7 @@ def _save(
         tables["pairs"] = {name: [row[name] for row in rows] for name in rows[0]}
     with staged(folder) as scratch:
         for name, columns in tables.items():
-            (scratch / f"{name}.csv").write_text(csv_text(columns), "utf-8", newline="")
+            write_csv(scratch / f"{name}.csv", columns)
         figure.savefig(scratch / "boundaries.png", dpi=150)
 
 

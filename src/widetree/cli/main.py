@@ -9,10 +9,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from widetree._runtime.errors import WidetreeError
+from widetree._runtime.files import protecting
 from widetree._runtime.progress import log
 from widetree._runtime.version import __version__
 from widetree.cli import cluster, diagnose, theory
 from widetree.cli.resources import open_client
+
+_INPUT_OPTIONS = ("file", "annotations")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,7 +44,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from widetree._runtime.memory import reserve_addresses  # not loaded for --help
 
         reserve_addresses(0.75e9, "the command")
-        with open_client(options) as options.client:
+        inputs = [getattr(options, name, None) for name in _INPUT_OPTIONS]
+        with protecting(*inputs), open_client(options) as options.client:
             options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+]")
@@ -13,8 +14,34 @@ _INNER_FORMULA = re.compile(r"(?<=[;\t\r\n])(?=[ \"]*[-=+@])")
 _SUSPECT = re.compile(r'[\t\r\n]|[\0;][\s"]*+[-=+@\uff1d\uff0b\uff0d\uff20]')
 
 
+def write_csv(file: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    """Write `csv_text` after a byte-order mark, without which Excel garbles accented names."""
+    file.write_text(csv_text(columns), "utf-8-sig", errors="replace", newline="")
+
+
 def csv_text(columns: Mapping[str, Iterable[Any]]) -> str:
-    """Return CSV text, with an apostrophe before any text that would run as a formula."""
+    """Return CSV text, with an apostrophe before any text that would run as a formula.
+
+    Parameters
+    ----------
+    columns : mapping
+        The cells under each heading. `None` becomes an empty cell.
+
+    Returns
+    -------
+    str
+        The table, with no byte-order mark. For Excel, save it with the encoding "utf-8-sig".
+
+    Raises
+    ------
+    ValueError
+        If the columns differ in length.
+
+    Examples
+    --------
+    >>> csv_text({"sample": ["a", "=b"], "cluster": [1, 2]}).splitlines()
+    ['sample,cluster', 'a,1', "'=b,2"]
+    """
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(inert, columns))

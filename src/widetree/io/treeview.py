@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from widetree._runtime.errors import InputError
-from widetree._runtime.files import staged
+from widetree._runtime.files import protecting, staged
 from widetree._runtime.workers import spans
 from widetree.data.checks import dense_block
 from widetree.data.dataset import Dataset
@@ -24,14 +25,48 @@ _ON_ONE_LINE = str.maketrans("\t\r\n", "   ")
 def write_treeview(
     prefix: str | os.PathLike[str],
     dataset: Any,
-    sample_tree: Tree,
-    feature_tree: Tree | None = None,
+    sample_tree: Tree | ArrayLike,
+    feature_tree: Tree | ArrayLike | None = None,
 ) -> list[Path]:
     """Write PREFIX.cdt, PREFIX.atr and, given a tree of the features, PREFIX.gtr.
 
     TreeView wants similarities, so a merge at height h is written as 1 - h / (the greatest h).
+
+    Parameters
+    ----------
+    prefix : str or path
+        The path of the files, without their ending.
+    dataset : Dataset, data frame or array
+        The values, with a row for each sample.
+    sample_tree : Tree or array
+        The tree of the samples, or its linkage matrix.
+    feature_tree : Tree or array, optional
+        The tree of the features, or its linkage matrix.
+
+    Returns
+    -------
+    list of Path
+        The files written. They replace the whole of an earlier export with this prefix.
+
+    Raises
+    ------
+    InputError
+        If a tree does not fit the data, or if a file in the way is the data's own file or was
+        not written by widetree.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import widetree as wt
+    >>> X = [[0.0, 1.0], [0.5, 1.0], [4.0, 3.0]]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     files = wt.write_treeview(f"{folder}/run", X, wt.linkage(X, "average"))
+    >>> [file.name for file in files]
+    ['run.cdt', 'run.atr']
     """
     data, stem = as_dataset(dataset), Path(prefix)
+    sample_tree = _as_tree(sample_tree)
+    feature_tree = None if feature_tree is None else _as_tree(feature_tree)
     trees = {"samples": sample_tree, "features": feature_tree}
     for (what, tree), count in zip(trees.items(), data.values.shape, strict=True):
         if tree is not None and tree.n_samples != count:
@@ -42,11 +77,15 @@ def write_treeview(
     }
     if feature_tree is not None:
         contents[f"{stem.name}.gtr"] = _merges(feature_tree, "GENE")
-    with staged(stem.parent) as folder:
+    with protecting(data.source), staged(stem.parent) as folder:
         for name, rows in contents.items():
-            with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            with (folder / name).open("w", encoding="utf-8", errors="replace", newline="") as file:
                 csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
     return [stem.parent / name for name in contents]
+
+
+def _as_tree(tree: Tree | ArrayLike) -> Tree:
+    return tree if isinstance(tree, Tree) else Tree.from_linkage(tree)
 
 
 def _merges(tree: Tree, leaf: str) -> Iterator[Sequence[object]]:
