@@ -78,3 +78,20 @@ def _from_sums(origin: Array, unit: Array, count: Array, total: Array, squares: 
     mean = total / np.maximum(count, 1)
     variance = np.maximum(squares - total * mean, 0) / np.maximum(count - 1, 1)
     return Moments(origin + unit * mean, unit * np.sqrt(variance))
+
+
+def feature_means(values: Matrix) -> Floats:
+    """Return each feature's mean over the values that it has, or 0 if it has none."""
+    count, width = values.shape
+    if is_sparse(values):
+        gaps = np.isnan(values.data)
+        totals = np.bincount(values.indices, np.where(gaps, 0, values.data), width)
+        present = count - np.bincount(values.indices[gaps], minlength=width)
+        return np.asarray(totals / np.maximum(present, 1))
+    totals, present = np.zeros(width), np.full(width, count)
+    for _, features, block in blocks(values):
+        if np.isnan(sums := block.sum(axis=0, dtype=np.float64)).any():
+            sums = np.nansum(block, 0, np.float64)
+            present[features] -= np.isnan(block).sum(axis=0)
+        totals[features] += sums
+    return np.asarray(totals / np.maximum(present, 1))
