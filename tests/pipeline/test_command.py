@@ -146,7 +146,6 @@ def test_the_page_and_tables_hold_no_folder_of_the_sender(table, tmp_path):
     assert main(["diagnose", *data, "--replicates", "10"]) == 0
     written = contents(folder / "out")
     assert b"genes.csv" in written["report.html"]
-    del written["run.json"], written["result.npz"]
     assert [name for name, content in written.items() if b"private_study" in content] == []
     assert all(written[name].startswith(b"\xef\xbb\xbf") for name in ("noise.csv", "pairs.csv"))
 

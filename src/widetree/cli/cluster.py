@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from widetree._runtime.files import check_output
 from widetree.cli.input import add_input_options, read_input
 from widetree.cli.resources import add_resource_options, memory_size
 
@@ -68,6 +67,8 @@ def add_commands(commands: Any) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
+    from widetree._runtime.files import check_output
+
     folder = Path(options.out)
     check_output(folder, _output_names(options))
     data = read_input(options)

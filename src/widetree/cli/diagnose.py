@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from widetree._runtime.files import check_output, staged
 from widetree.cli.input import add_input_options, read_input
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import print_table
@@ -43,6 +42,7 @@ def add_commands(commands: Any) -> None:
 
 def _diagnose(options: argparse.Namespace) -> None:
     from widetree._runtime.errors import whole_number
+    from widetree._runtime.files import check_output
     from widetree.data.preparation import prepare
     from widetree.inference.diagnosis import diagnose
 
@@ -149,6 +149,7 @@ def _save(
 ) -> None:
     from matplotlib.figure import Figure
 
+    from widetree._runtime.files import staged
     from widetree.io.spreadsheet import write_csv
     from widetree.plot.boundaries import plot_boundaries
 

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from widetree._runtime.errors import WidetreeError
-from widetree._runtime.files import protecting
 from widetree._runtime.progress import log
 from widetree._runtime.version import __version__
 from widetree.cli import cluster, diagnose, theory
@@ -41,7 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        from widetree._runtime.memory import reserve_addresses  # not loaded for --help
+        # Not loaded for --help.
+        from widetree._runtime.files import protecting
+        from widetree._runtime.memory import reserve_addresses
 
         reserve_addresses(0.75e9, "the command")
         inputs = [getattr(options, name, None) for name in _INPUT_OPTIONS]
