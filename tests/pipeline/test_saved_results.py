@@ -88,6 +88,8 @@ def test_a_released_result_opens_whole_and_saves_again(case, tmp_path):
     result = wt.load(RELEASED / f"{case}.npz")
     assert_as_released(result, expected)
     assert ("values" in result.lacks) == (case == "over-limit")
+    assert result.fitted_preparation is None
+    assert "fitted_preparation" in result.lacks
     result.save(tmp_path)
     again = wt.load(tmp_path)
     assert_as_released(again, expected)
@@ -143,6 +145,17 @@ def test_every_field_and_finding_returns(data, tmp_path):
         json.loads(archive["description"].tobytes(), parse_constant=pytest.fail)
 
 
+@pytest.mark.parametrize("transform", ["none", "log2", "counts", "proportions", "clr"])
+def test_a_loaded_preparation_turns_the_raw_rows_into_those_clustered(transform, tmp_path):
+    counts = np.random.default_rng(0).poisson(np.exp(3 + X / 2))
+    raw = wt.Dataset(counts, feature_names=[f"g{at}" for at in range(40)])
+    result = wt.cluster(raw, 3, "ward", transform=transform, top_features=30, standardise=True)
+    result.save(tmp_path)
+    loaded = wt.load(tmp_path).fitted_preparation
+    assert_same(result.fitted_preparation, loaded)
+    np.testing.assert_allclose(loaded.apply(raw).values, result.dataset.values, atol=1e-5)
+
+
 def test_a_dask_array_is_stored_as_its_values(tmp_path):
     wt.cluster(dask.array.from_array(X, chunks=(18, 20)), 3, "ward").save(tmp_path)
     np.testing.assert_array_equal(wt.load(tmp_path).dataset.values, X)
@@ -156,7 +169,6 @@ def test_the_manual_names_every_key(saved):
                 if key not in (
                     "annotations",
                     "preparation",
-                    "fitted_preparation",
                     "predicted",
                     "observed",
                     "ordinary_chaining",
@@ -284,6 +296,18 @@ def test_values_over_the_limit_are_left_out_and_never_stood_in_for(data, tmp_pat
     assert len(written) == 4
     for file in written:
         assert file.read_bytes() == (tmp_path / "first" / file.name).read_bytes()
+
+
+def test_a_result_without_values_keeps_its_own_report_and_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(stored_data, "MOST_DATA_BYTES", 1000)
+    wt.cluster(X, 3).save(tmp_path)
+    loaded, report = wt.load(tmp_path), tmp_path / "report.html"
+    before = report.read_bytes()
+    loaded.save(tmp_path)
+    assert report.read_bytes() == before
+    wt.cluster(X, 2).save(tmp_path)
+    loaded.save(tmp_path)
+    assert not report.exists()
 
 
 def test_the_command_says_that_the_values_were_left_out(tmp_path, monkeypatch, capsys):

@@ -96,6 +96,7 @@ def cluster(
         labels=findings.labels,
         settings=settings,
         preparation=prepared.record,
+        fitted_preparation=prepared.recipe,
         engine=engine,
         built_by=wording.recipe(settings),
         methods=wording.methods(settings, prepared.steps, tree.n_samples, findings.testable),

@@ -71,6 +71,7 @@ def from_version_1(description: Document, array: Callable[[str], Array]) -> Docu
         "labels": found["labels"],
         "settings": settings,
         "preparation": content["preparation"],
+        "fitted_preparation": None,
         "engine": content["engine"],
         "built_by": _built_by(settings),
         "methods": _methods(settings, content["preparation"]["steps"], shape[0], significance),

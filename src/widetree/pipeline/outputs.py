@@ -5,7 +5,7 @@ import io
 import json
 import os
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from widetree.io.spreadsheet import csv_text
 from widetree.pipeline.archive import write_archive
 from widetree.pipeline.run import Run
 from widetree.pipeline.schema import FORMAT_VERSION, SETTINGS, TESTS, document_of
-from widetree.pipeline.stored_data import has_values, source_name, values_are_stored
+from widetree.pipeline.stored_data import has_values, values_are_stored
 
 RESULT_FILE = "result.npz"
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -40,6 +40,8 @@ def write_outputs(
     }
     if has_values(run.dataset):
         texts["report.html"] = _report(run)
+    elif report := _own_report(Path(folder), texts["clusters.csv"]):
+        texts["report.html"] = report
     with staged(folder) as scratch:
         for name, text in texts.items():
             # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
@@ -51,9 +53,9 @@ def write_outputs(
         if treeview:
             _write_treeview(run, scratch / "treeview")
         others = sorted(file.name for file in scratch.iterdir() if file.name not in texts)
-    if not has_values(run.dataset):
+    if "report.html" not in texts:
         log.warning("Left out report.html: it draws the data's values, which this result lacks.")
-    elif not values_are_stored(run.dataset):
+    elif has_values(run.dataset) and not values_are_stored(run.dataset):
         log.warning(
             f"The copy of the data was left out of {RESULT_FILE}, because it is too large. All the "
             "findings are stored; keep the input for whatever needs its values."
@@ -93,12 +95,20 @@ def _report(run: Run) -> str:
     from widetree.report.content import ReportContent
     from widetree.report.page import render
 
-    data = replace(run.dataset, source=source_name(run.dataset))
+    data = run.dataset
     steps = [*data.notes, *run.preparation["steps"], f"Clustered {data} by {run.built_by}."]
     findings = run.diagnosis, run._findings.significance
     return render(
         ReportContent(data, run.tree, run.labels, run.summary, steps, run.methods, *findings)
     )
+
+
+def _own_report(folder: Path, table: str) -> str | None:
+    """Return the report in a folder that already holds this run, so that saving there keeps it."""
+    with suppress(OSError, UnicodeError):
+        if (folder / "clusters.csv").read_bytes().decode("utf-8-sig") == table:
+            return (folder / "report.html").read_bytes().decode()
+    return None
 
 
 def _run_record(run: Run) -> dict[str, Any]:
@@ -109,7 +119,7 @@ def _run_record(run: Run) -> dict[str, Any]:
         "algorithm_version": run.algorithm_version,
         "format_version": FORMAT_VERSION,
         "seed": parameters.pop("seed"),
-        "input": {"source": source_name(data), "format": data.format, "notes": data.notes},
+        "input": {"source": data.file_name, "format": data.format, "notes": data.notes},
         "samples": run.tree.n_samples,
         "values_stored": values_are_stored(data),
         "parameters": parameters,

@@ -29,6 +29,8 @@ class Result(Run):
         The options, with the defaults filled in.
     preparation : mapping
         A record of what was done to the data.
+    fitted_preparation : Recipe or None
+        What prepares new samples in the same way, or None if a loaded result lacks it.
     engine : str
         How the tree was computed.
     built_by : str
@@ -57,7 +59,8 @@ class Result(Run):
     ) -> list[Path]:
         """Write the command's files, all or none. `wt.load` reads them.
 
-        A loaded result that lacks its values is saved without report.html, which draws them.
+        A loaded result that lacks its values cannot make report.html, which draws them. It keeps
+        its own report if that is in `folder`, and is otherwise saved without one.
 
         Parameters
         ----------

@@ -10,6 +10,7 @@ from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.version import __version__
 from widetree.data.dataset import Dataset
+from widetree.data.recipe import Recipe
 from widetree.inference.diagnosis import Diagnosis
 from widetree.inference.node_samples import METRICS
 from widetree.inference.significance import Significance
@@ -35,6 +36,7 @@ class Run:
     built_by: str
     methods: str
     _findings: Findings
+    fitted_preparation: Recipe | None = None
     version: str = __version__
     algorithm_version: int = ALGORITHM_VERSION
 
@@ -51,7 +53,10 @@ class Run:
     @property
     def lacks(self) -> tuple[str, ...]:
         """The names of what a saved result does not hold. Clustering again gives them."""
-        held = {"values": has_values(self.dataset)}
+        held = {
+            "values": has_values(self.dataset),
+            "fitted_preparation": self.fitted_preparation is not None,
+        }
         return (*(name for name in held if not held[name]), *self._findings.lacks)
 
     @property

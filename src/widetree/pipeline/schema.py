@@ -1,7 +1,7 @@
 """The keys of result.npz, and the attributes that they stand for.
 
-This is the only place that ties the two together. The keys are fixed by docs/saved-results.md, so
-when an attribute is renamed, its key stays and its form gains `.held_in("new_name")`.
+The keys are fixed by docs/saved-results.md, so when an attribute is renamed, its key stays and its
+form gains `.held_in("new_name")`. Only the fitted preparation names its own keys.
 """
 
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from widetree._runtime.arrays import Matrix
 from widetree.data.checks import is_sparse
 from widetree.data.dataset import Dataset, Positions
+from widetree.data.recipe import Recipe
 from widetree.inference.diagnosis import Diagnosis
 from widetree.inference.fitted import FittedPair
 from widetree.inference.pairs import Pair
@@ -36,7 +37,7 @@ from widetree.pipeline.forms import (
 )
 from widetree.pipeline.run import Run
 from widetree.pipeline.settings import Settings
-from widetree.pipeline.stored_data import DatasetWithoutValues, source_name, values_are_stored
+from widetree.pipeline.stored_data import DatasetWithoutValues, values_are_stored
 from widetree.theory.behaviours import Behaviour
 from widetree.tree.tree import Tree
 
@@ -123,6 +124,7 @@ _RUN = record(
     labels=LABELS,
     settings=SETTINGS,
     preparation=plain(dict),
+    fitted_preparation=optional(Form(Recipe.stored, lambda stored, _: Recipe.restored(stored))),
     engine=TEXT,
     built_by=TEXT,
     methods=TEXT,
@@ -198,7 +200,7 @@ def _stored_dataset(data: Dataset) -> Document:
         "feature_names": names(data.feature_names),
         "annotations": {heading: list(texts) for heading, texts in data.annotations.items()},
         "distances": data.distances,
-        "source": source_name(data),
+        "source": data.file_name,
         "format": data.format,
         "notes": list(data.notes),
     }

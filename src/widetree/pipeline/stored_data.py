@@ -1,6 +1,5 @@
-"""The data as a saved result holds them: without the sender's folders, or values that are many."""
+"""The data as a saved result holds them: with their values, unless those are too large."""
 
-from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -42,9 +41,3 @@ def values_are_stored(data: Dataset) -> bool:
         return False
     values = data.values.data if is_sparse(data.values) else data.values
     return bool(values.nbytes <= MOST_DATA_BYTES)
-
-
-def source_name(data: Dataset) -> str | None:
-    """Return the name of the file that was read, without its folders."""
-    # Windows' rules know both separators, and the result may have been saved on either system.
-    return PureWindowsPath(data.source or "").name or None
