@@ -2,17 +2,14 @@
 
 import math
 from numbers import Real
-from pathlib import Path
 
 import psutil
 
+from widetree._runtime import cgroups
 from widetree._runtime.errors import InputError, TooLargeError
 
 # Jobs below this size are not worth asking the system about.
 SMALL_JOB = 64 * 2**20
-
-_CGROUP_ROOT = Path("/sys/fs/cgroup")
-_OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def budget(memory: float | None) -> int:
@@ -66,29 +63,4 @@ def address_room() -> float:
 
 
 def _available() -> float:
-    room = _container_room() if psutil.LINUX else []
-    return max(0, min(psutil.virtual_memory().available, address_room(), *room))
-
-
-def _container_room() -> list[int]:
-    """Return the room left under each cgroup limit, version 1 or 2, above this process."""
-    room = []
-    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
-        _, controller, path = line.split(":", 2)
-        if controller == "":
-            limit_name, usage_name, cache_name = "max", "current", "inactive_file"
-        elif controller == "memory":
-            limit_name, usage_name = "limit_in_bytes", "usage_in_bytes"
-            cache_name = "total_inactive_file"
-        else:
-            continue
-        own = Path(path.lstrip("/"))
-        for folder in (_CGROUP_ROOT / controller / group for group in (own, *own.parents)):
-            limit_file = folder / f"memory.{limit_name}"
-            if limit_file.exists() and (limit := limit_file.read_text().strip()) != "max":
-                usage = int((folder / f"memory.{usage_name}").read_text())
-                stat = folder / "memory.stat"
-                words = stat.read_text().split() if stat.exists() else []
-                cache = dict(zip(words[::2], words[1::2], strict=True)).get(cache_name, 0)
-                room.append(int(limit) - usage + int(cache))
-    return room
+    return max(0, min(psutil.virtual_memory().available, address_room(), cgroups.memory_room()))

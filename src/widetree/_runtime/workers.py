@@ -1,6 +1,7 @@
 """Where tasks run: on local threads, or on a Dask cluster."""
 
 import functools
+import math
 import os
 import threading
 from collections import deque
@@ -12,6 +13,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from widetree._runtime import cgroups
 from widetree._runtime.errors import whole_number
 from widetree._runtime.remote import Cluster
 
@@ -112,9 +114,8 @@ def _on_one_core(
 
 
 def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _cpu_quota()))
 
 
 class _Process:
@@ -156,6 +157,7 @@ def _blas() -> Any:
 # Once glibc has freed a block this large, it stops returning each tile's pages to the system.
 np.empty(30 * 2**20, np.uint8)
 
+_cpu_quota = functools.cache(cgroups.cpu_quota)  # reading it takes longer than a small tree
 _this_thread = threading.local()
 _process = _Process()
 if hasattr(os, "register_at_fork"):
