@@ -1,5 +1,6 @@
 """Running tasks on a Dask cluster."""
 
+import math
 import pickle
 import threading
 import time
@@ -13,10 +14,12 @@ from itertools import islice
 from typing import Any
 
 from widetree._runtime.errors import InputError
+from widetree._runtime.progress import log
 
 _ATTEMPTS = 3
 _BUNDLE_SECONDS = 0.15
 _LARGEST_BUNDLE = 8
+_RECOUNT_SECONDS = 1.0
 _CHAPTER_BYTES = 2**17
 _catching_up = threading.Lock()
 
@@ -45,9 +48,18 @@ class Cluster:
         if not hasattr(client, "scatter"):
             raise InputError(f"client must be a dask.distributed.Client; got {client!r}")
         self.client = client
-        self.slots = max(1, sum(client.nthreads().values()))
+        self._slots, self._counted_at = 1, -math.inf
+        self._summons: Any = None
         self._sent: dict[int, tuple[Any, Any]] = {}
         self._chapters: dict[int, list[list[Any]]] = {}
+
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once. It changes as a cluster grows and shrinks."""
+        if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
+            self._slots = max(1, sum(self.client.nthreads().values()))
+            self._counted_at = time.monotonic()
+        return self._slots
 
     def map(
         self, function: Callable[[Any, Any], Any], shared: Any, tasks: Iterable[Any]
@@ -91,6 +103,7 @@ class Cluster:
         """Let the workers drop the shared values."""
         self._sent.clear()
         self._chapters.clear()
+        self._summons = None
 
     def _history(self, shared: Any) -> tuple[list[list[Any]], list[Any]]:
         """Split a value's changes into chapters, each sent once, and a few that ride with tasks."""
@@ -106,10 +119,22 @@ class Cluster:
     def _send(self, value: Any) -> Any:
         known = self._sent.get(id(value))
         if known is None or known[1].status != "finished":
+            self._wait_for_a_worker()
             key = f"widetree-data-{uuid.uuid4().hex}"
             future = self.client.scatter({key: _Parcel(value)}, broadcast=True)[key]
             known = self._sent[id(value)] = (value, future)
         return known[1]
+
+    def _wait_for_a_worker(self) -> None:
+        """An adaptive cluster starts a worker for a task, but not for data.
+
+        Holding the task's result keeps the cluster from shrinking to nothing between rounds.
+        """
+        if not self.client.nthreads():
+            log.info("Waiting for the Dask cluster to start a worker.")
+        if self._summons is None:
+            self._summons = self.client.submit(int, key=f"widetree-start-{uuid.uuid4().hex}")
+        self._summons.result()
 
 
 def _open(call: _Parcel, shared: _Parcel, *chapters: _Parcel) -> tuple[list[Any], float]:
