@@ -1,5 +1,6 @@
 """Processor instructions that Numba has no name for, for use within kernels."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -33,10 +34,16 @@ def _added(_: Any, a: Any, b: Any) -> tuple[Any, Any]:
     return a(a, a), emit
 
 
-popcount: Callable[[Any], int] = intrinsic(_popcount)
-trailing_zeros: Callable[[Any], int] = intrinsic(_trailing_zeros)
+def _instruction(emitter: Callable[..., Any], in_python: Callable[..., Any]) -> Any:
+    return in_python if numba.config.DISABLE_JIT else intrinsic(emitter)
+
+
+popcount: Callable[[Any], int] = _instruction(_popcount, lambda word: int(word).bit_count())
+trailing_zeros: Callable[[Any], int] = _instruction(
+    _trailing_zeros, lambda word: (int(word) & -int(word)).bit_length() - 1
+)
 
 # Loops that accumulate with these vectorise. `lesser` must never be given NaN, and `added` leaves
 # the order of a sum to the compiler.
-lesser: Callable[[Any, Any], Any] = intrinsic(_lesser)
-added: Callable[[float, float], float] = intrinsic(_added)
+lesser: Callable[[Any, Any], Any] = _instruction(_lesser, min)
+added: Callable[[float, float], float] = _instruction(_added, operator.add)
