@@ -1,25 +1,35 @@
 """The scikit-learn estimator."""
 
-from typing import Any, Self
+import heapq
+import inspect
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self, TypeGuard
 
 import numpy as np
+from scipy.sparse import coo_array, vstack
+from scipy.sparse.csgraph import breadth_first_order
+from scipy.spatial.distance import squareform
 
 from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError, import_extra, whole_number
 from widetree._runtime.workers import Workers, spans
-from widetree.data.checks import as_matrix, dense_block, is_sparse
+from widetree.data.checks import as_matrix, as_numbers, dense_block, is_sparse
 from widetree.distances.base import Distances
 from widetree.distances.cures import CURES
 from widetree.distances.metrics import Metric, distances_for
 from widetree.distances.points import feature_means
-from widetree.engines.linkage import linkage
-from widetree.engines.updates import ON_SQUARES
+from widetree.engines.linkage import linkage, spanning_edges
+from widetree.engines.merges import linkage_matrix
+from widetree.engines.recipes import checked_pair
+from widetree.engines.updates import INVERTING, ON_SQUARES
 from widetree.tree.tree import Tree
 
 import_extra("sklearn", "sklearn", "AgglomerativeClustering")
 
 from sklearn.base import BaseEstimator, ClusterMixin  # noqa: E402
-from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
+from sklearn.neighbors import VALID_METRICS  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, check_memory, validate_data  # noqa: E402
 
 _SKLEARN_NAMES: dict[Any, str] = {"l1": "cityblock", "manhattan": "cityblock", "l2": "euclidean"}
 
@@ -27,9 +37,36 @@ _SKLEARN_NAMES: dict[Any, str] = {"l1": "cityblock", "manhattan": "cityblock", "
 class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """scikit-learn's estimator, with widetree's linkages and metrics, and `predict`.
 
-    Merges at or above `distance_threshold` are undone. With neither that nor `n_clusters`,
-    significance tests choose the clusters. The whole tree and its heights are always computed,
-    whatever `compute_full_tree` and `compute_distances` say.
+    Parameters
+    ----------
+    n_clusters : int or None
+        With neither this nor `distance_threshold`, significance tests choose the clusters.
+    metric : str or callable
+        A metric's name, a function from X to its matrix of distances, or a function of two rows.
+        With "precomputed", X is that matrix. Only a matrix's upper triangle is read.
+    memory : str or joblib.Memory, optional
+        Where to cache the tree, so that fitting again with another cut is quick.
+    linkage : str
+        Any method of `widetree.linkage`.
+    distance_threshold : float, optional
+        Merges at or above this height are undone. It needs `n_clusters=None`.
+    compute_full_tree, compute_distances : bool
+        Accepted; the whole tree and its heights are always computed.
+    threads : int, optional
+        By default, one for each usable core.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, children_, distances_, n_leaves_, n_connected_components_
+        As in scikit-learn, with the same numbering.
+    tree_ : Tree
+        The whole tree.
+
+    Examples
+    --------
+    >>> model = AgglomerativeClustering(2).fit([[0], [1], [5], [7]])
+    >>> model.labels_.tolist(), model.predict([[6]]).tolist()
+    ([1, 1, 0, 0], [0])
     """
 
     def __init__(
@@ -37,6 +74,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         n_clusters: int | None = 2,
         *,
         metric: Metric = "euclidean",
+        memory: Any = None,
         linkage: str = "ward",
         distance_threshold: float | None = None,
         compute_full_tree: bool | str = "auto",
@@ -45,6 +83,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
     ) -> None:
         self.n_clusters = n_clusters
         self.metric = metric
+        self.memory = memory
         self.linkage = linkage
         self.distance_threshold = distance_threshold
         self.compute_full_tree = compute_full_tree
@@ -53,25 +92,42 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: Any, y: object = None) -> Self:
         values = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
-        if self.n_clusters is not None and self.distance_threshold is not None:
-            raise InputError("set n_clusters=None to use distance_threshold")
-        if self.n_clusters is not None:
-            whole_number("n_clusters", self.n_clusters, 1, values.shape[0])
-        tree = Tree.from_linkage(linkage(values, self.linkage, self._metric, threads=self.threads))
-        if self.n_clusters is not None:
-            labels = tree.cut(self.n_clusters)
-        elif self.distance_threshold is not None:
-            labels = tree.cut(height=float(np.nextafter(self.distance_threshold, -np.inf)))
-        else:
+        self._check_cut(values.shape[0])
+        metric = checked_pair(self.linkage, self._metric)
+        source = values
+        if _gives_matrix(metric):
+            source, metric = _upper_triangle(metric(values), values.shape[0]), "precomputed"
+        elif metric == "precomputed":
+            source = _upper_triangle(values, values.shape[0])
+        build = check_memory(self.memory).cache(_tree_and_children)
+        tree, children = build(source, self.linkage, metric, self.threads)
+        count = self.n_clusters
+        if self.distance_threshold is not None:
+            count = 1 + int((tree.levels >= self.distance_threshold).sum())
+        if count is None:
             from widetree.inference.significance import significance
 
-            recipe: dict[str, Any] = {"method": self.linkage, "metric": self._metric}
-            labels = significance(values, tree=tree, threads=self.threads, **recipe).labels
-        self.tree_, self.labels_, self.n_clusters_ = tree, labels - 1, int(labels.max())
-        self.children_, self.distances_ = tree.children.copy(), tree.heights.copy()
+            recipe: dict[str, Any] = {"method": self.linkage, "metric": metric}
+            source = squareform(source) if metric == "precomputed" else source
+            labels = significance(source, tree=tree, threads=self.threads, **recipe).labels - 1
+        elif self.linkage in INVERTING:
+            labels = tree.cut(count) - 1
+        else:
+            labels = _numbered_as_sklearn(tree, children, count)
+        self.tree_, self.labels_, self.n_clusters_ = tree, labels, int(labels.max()) + 1
+        self.children_, self.distances_ = children, tree.heights.copy()
         self.n_leaves_, self.n_connected_components_ = tree.n_samples, 1
         self._values: Matrix = None if self._metric == "precomputed" else as_matrix(values).copy()
         return self
+
+    def _check_cut(self, samples: int) -> None:
+        threshold = self.distance_threshold
+        if self.n_clusters is not None and threshold is not None:
+            raise InputError("set n_clusters=None to use distance_threshold")
+        if self.n_clusters is not None:
+            whole_number("n_clusters", self.n_clusters, 1, samples)
+        if threshold is not None and not (isinstance(threshold, Real) and threshold >= 0):
+            raise InputError(f"distance_threshold must be a number from 0 up; got {threshold!r}")
 
     def predict(self, X: Any) -> Ints:
         """Give each new sample the cluster that is nearest by the linkage's own rule.
@@ -95,6 +151,13 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
         if self._values is None:
             return np.asarray(scores(dense_block(new, slice(None))[:, order]).argmin(axis=1))
+        if _gives_matrix(function := self._metric):
+            # The function knows only square matrices, so new samples join the fitted ones in turn.
+            tiles = (
+                np.asarray(function(_stacked(self._values, new[part])))[order, len(order) :].T
+                for part in spans(new.shape[0], max(len(order), 1024))
+            )
+            return np.concatenate([scores(tile).argmin(axis=1) for tile in tiles])
         with Workers(self.threads) as workers:
             distances = self._distances_with(new, by_centroid, workers)
             spreads = np.zeros(len(sizes))
@@ -115,20 +178,16 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     @property
     def _metric(self) -> Metric:
-        return _SKLEARN_NAMES.get(self.metric, self.metric)
+        return (
+            self.metric if callable(self.metric) else _SKLEARN_NAMES.get(self.metric, self.metric)
+        )
 
     def _distances_with(self, new: Matrix, squared: bool, workers: Workers) -> Distances:
         """Return distances among the fitted samples followed by the new ones."""
         fitted, metric = self._values, self._metric
         if metric in ("madd", "seuclidean", "mahalanobis"):
             raise InputError(f"predict cannot extend the metric {metric!r} to new samples")
-        both: Matrix
-        if is_sparse(fitted) or is_sparse(new):
-            from scipy.sparse import vstack
-
-            both = vstack([fitted, new], format="csr")
-        else:
-            both = np.concatenate([fitted, new])
+        both = _stacked(fitted, new)
         if metric == "centred-correlation":
             both, metric = both - feature_means(fitted), "correlation"
         return distances_for(both, "euclidean" if metric in CURES else metric, workers, squared)
@@ -138,6 +197,70 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         tags.input_tags.pairwise = self.metric == "precomputed"
         tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
+
+
+def _gives_matrix(metric: Metric) -> TypeGuard[Callable[[Any], Any]]:
+    """Tell scikit-learn's kind of function, which takes X alone, from SciPy's, of two rows."""
+    if not callable(metric):
+        return False
+    try:
+        inspect.signature(metric).bind("X")
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _upper_triangle(distances: Any, samples: int) -> Floats:
+    """Condense a square matrix, unless its upper triangle plainly holds no distances."""
+    square = as_numbers(distances)
+    if is_sparse(square) or square.shape != (samples, samples):
+        raise InputError(
+            f"the distances must be a dense square matrix, {samples:,} x {samples:,}; got "
+            f"{'a sparse one of ' * is_sparse(square)}shape {square.shape}"
+        )
+    upper: Floats = squareform(square, checks=False)
+    if not upper.any() and np.tril(square, -1).any():
+        raise InputError("the distances are below the diagonal, which is not read; pass X.T")
+    if np.allclose(square.diagonal(), 1) and upper.max() <= 1 + 1e-6:
+        raise InputError(
+            "distances have a zero diagonal, but this one is 1; are these similarities?"
+        )
+    return upper
+
+
+def _tree_and_children(
+    values: Matrix, method: str, metric: Metric, threads: int | None
+) -> tuple[Tree, Ints]:
+    """Build the tree, and give each merge's children in scikit-learn's order."""
+    if method != "single" or metric not in VALID_METRICS["ball_tree"]:
+        tree = Tree.from_linkage(linkage(values, method, metric, threads=threads))
+        return tree, tree.children.copy()
+    # Here scikit-learn grows a spanning tree from sample 0, and lists first the side reached first.
+    edges = spanning_edges(values, metric, Workers(threads))
+    tree = Tree.from_linkage(linkage_matrix(edges))
+    graph = coo_array((np.ones(len(edges.first)), edges[:2]), (tree.n_samples, tree.n_samples))
+    _, reached_from = breadth_first_order(graph.tocsr(), 0, directed=False)
+    earlier = np.where(reached_from[edges.second] == edges.first, edges.first, edges.second)
+    flipped = tree.starts[earlier] >= tree.starts[tree.children[:, 1]]
+    return tree, np.where(flipped[:, None], tree.children[:, ::-1], tree.children)
+
+
+def _numbered_as_sklearn(tree: Tree, children: Ints, count: int) -> Ints:
+    """Undo the last merges. scikit-learn numbers the clusters by their places in this heap."""
+    heap = [-tree.root]
+    for left, right in children[::-1][: count - 1].tolist():
+        heapq.heappush(heap, -left)
+        heapq.heappushpop(heap, -right)
+    labels = np.empty(tree.n_samples, np.int64)
+    for label, node in enumerate(heap):
+        labels[tree.members(-node)] = label
+    return labels
+
+
+def _stacked(fitted: Matrix, new: Matrix) -> Matrix:
+    if is_sparse(fitted) or is_sparse(new):
+        return vstack([fitted, new], format="csr")
+    return np.concatenate([fitted, new])
 
 
 def _total(distances: Distances, rows: Ints) -> float:

@@ -124,7 +124,7 @@ def link(
     metric = checked_pair(method, metric)
     if weights is not None and metric in FITTED_TO_SAMPLES:
         raise InputError(f"metric {metric!r} is fitted to the samples, so it takes no weights")
-    squared = method in ON_SQUARES or (metric == "euclidean" and method in BY_ORDER)
+    squared = _on_squares(method, metric)
     if weights is None and (square := _small_matrix(values, metric, squared, memory)) is not None:
         announce(_SMALL_ENGINE)
         return link_checked_stack(square[None], method, squared)[0], _SMALL_ENGINE
@@ -143,6 +143,19 @@ def link(
         engine = f"Engine: {plan.engine}, because {plan.reason}."
         announce(engine)
         return linkage_matrix(_in_true_units(plan.run(), squared, distances)), engine
+
+
+def spanning_edges(values: Matrix, metric: Metric, workers: Workers) -> Merges:
+    """Return single linkage's merges as the edges of the minimum spanning tree, shortest first."""
+    squared = _on_squares("single", metric)
+    with workers:
+        distances = distances_for(values, metric, workers, squared, allow_missing=False)
+        edges = choose_plan(distances, "single", None, None, workers).run()
+        return _in_true_units(edges, squared, distances)
+
+
+def _on_squares(method: str, metric: Metric) -> bool:
+    return method in ON_SQUARES or (metric == "euclidean" and method in BY_ORDER)
 
 
 def _small_matrix(
