@@ -1,6 +1,6 @@
 """Support for each clade from Shimodaira's multiscale bootstrap of the features."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints, frozen
-from widetree._runtime.errors import InputError, whole_number
+from widetree._runtime.errors import InputError, limited_count
 from widetree._runtime.jit import kernel
 from widetree._runtime.memory import reserve
 from widetree._runtime.progress import progress
@@ -24,6 +24,10 @@ from widetree.inference.reweighting import Reweighting, reweighting
 from widetree.tree.tree import Tree
 
 SCALES = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4)
+
+MOST_REPLICATES = 10**6
+MOST_SCALES = 1000
+MOST_TREES = 10**7
 
 # The curve is fitted on the scales whose frequency is this far from 0 and 1, if there are enough.
 _INFORMATIVE = 0.001
@@ -93,15 +97,58 @@ def bootstrap_support(
     """Return the approximately unbiased (AU) and bootstrap (BP) probability of each clade.
 
     At each scale r, `replicates` trees are built from r times as many features as X has, drawn with
-    replacement. `method` and `metric` default to those of `cluster`; R's pvclust uses "average"
-    and "correlation". A given `tree` is one that they built from X.
+    replacement.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, data frame or Dataset
+        Samples in rows. It is not transformed.
+    method, metric : str, optional
+        They default to those of `cluster`; R's pvclust uses "average" and "correlation".
+    replicates : int
+        Trees at each scale, up to 1,000,000.
+    seed : int
+        The same seed gives the same result on any number of threads.
+    scales : sequence of float
+        How many features to draw, as multiples of their number. Up to 1,000 scales.
+    tree : Tree or linkage matrix, optional
+        The tree to assess, if `method` and `metric` have already built it from X.
+    threads : int, optional
+        By default, one for each usable core.
+    client : dask.distributed.Client, optional
+        A cluster to build the trees on.
+
+    Returns
+    -------
+    Support
+        AU, BP and their standard errors for each merge of the tree.
+
+    Raises
+    ------
+    InputError
+        If X holds distances, or the scales give fewer than three numbers of features.
+    TooLargeError
+        Past the limits above, or 10,000,000 trees in all, or the available memory.
+
+    References
+    ----------
+    Shimodaira (2004), Approximately unbiased tests of regions using multistep-multiscale
+    bootstrap resampling. Annals of Statistics 32, 2616-2641.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(6, 50)) + 9 * (np.arange(6)[:, None] // 3)
+    >>> bootstrap_support(X, "average", replicates=20).labels().max().item()
+    2
     """
     dataset = as_dataset(X)
     count, features = dataset.values.shape
     method, metric = choose_recipe(dataset, method, metric)
-    replicates = whole_number("replicates", replicates, 1)
     if metric == "precomputed":
         raise InputError("bootstrap support resamples features, so it cannot use distances")
+    replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
+    draws = _draws(scales, features)
+    limited_count("replicates times the number of scales", replicates * len(draws), 1, MOST_TREES)
     squared = method in ON_SQUARES
     with Workers(threads, client) as workers:
         reserve(64 * count**2 * workers.threads, f"bootstrap support for {count:,} samples")
@@ -113,7 +160,6 @@ def bootstrap_support(
             sample_names=dataset.sample_names,
             feature_names=dataset.feature_names,
         )
-        draws = _draws(scales, features)
         if tree is None:
             tree = link_stack(distances.matrix(workers)[None], method, squared)[0]
             tree[:, 2] *= distances.unit
@@ -124,16 +170,13 @@ def bootstrap_support(
         data = reweighting(dataset.values, metric, squared)
         job = _Job(data, features, method, keys, own[order], seed)
         batch = min(2**18 // count**2, 2**19 // features, 2**32 // (count**2 * features), 50)
-        tasks = [
-            (scale, drawn, part)
-            for scale, drawn in enumerate(draws.tolist())
-            for part in spans(replicates, batch)
-        ]
+        parts = spans(replicates, batch)
+        tasks = ((*scale, part) for scale in enumerate(draws.tolist()) for part in parts)
         held, built = np.zeros((len(draws), count - 1)), np.zeros(len(draws), np.int64)
-        with progress("Bootstrap", len(tasks)) as advance:
-            for task, (found, trees) in zip(tasks, workers.map(_count, job, tasks), strict=True):
-                held[task[0], order] += found
-                built[task[0]] += trees
+        with progress("Bootstrap", len(draws) * len(parts)) as advance:
+            for task, (found, trees) in enumerate(workers.map(_count, job, tasks)):
+                held[task // len(parts), order] += found
+                built[task // len(parts)] += trees
                 advance(1)
     usable = built > 0
     if usable.sum() < _FEWEST_SCALES:
@@ -182,10 +225,12 @@ def _density(scores: Floats) -> Floats:
 
 def _draws(scales: Sequence[float], features: int) -> Ints:
     """Return the distinct numbers of features to draw."""
-    ratios = np.asarray(scales)
-    if ratios.dtype.kind not in "iuf" or not ((ratios > 0) & (ratios <= 100)).all():
+    if isinstance(scales, Sized) and getattr(scales, "shape", None) != ():
+        limited_count("the number of scales", len(scales), 0, MOST_SCALES)
+    ratios = np.asarray(scales, object)
+    if not all(isinstance(ratio, Real) and 0 < float(ratio) <= 100 for ratio in ratios.flat):
         raise InputError(f"scales must be numbers above 0 and at most 100; got {scales!r}")
-    draws = np.unique(np.maximum(ratios * features + 1e-9, 1).astype(np.int64))
+    draws = np.unique(np.maximum(np.array(scales, float) * features + 1e-9, 1).astype(np.int64))
     if len(draws) < _FEWEST_SCALES:
         raise InputError(
             f"bootstrap support needs scales that give {_FEWEST_SCALES} different numbers of "

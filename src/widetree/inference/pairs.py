@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
-from widetree._runtime.errors import InputError, whole_number
+from widetree._runtime.errors import InputError, limited_count
 from widetree._runtime.workers import Workers, spans
 from widetree.engines.stack import link_stack
 from widetree.engines.updates import METHODS
@@ -23,7 +23,7 @@ from widetree.inference.moments import (
     trace_gap_margins,
 )
 from widetree.theory.behaviours import BEHAVIOURS, Behaviour, classify_stack
-from widetree.theory.counting import Experiment, count_behaviours
+from widetree.theory.counting import MOST_REPLICATES, Experiment, count_behaviours
 from widetree.theory.samplers import sample_groups
 from widetree.theory.thresholds import limit_threshold
 
@@ -94,13 +94,34 @@ class Pair:
     ) -> dict[str, dict[Behaviour, float]]:
         """Return `probabilities` from a chosen number of draws of the fitted model.
 
-        The default is 1,000 draws up to 100 samples, falling to 25 for larger groups.
+        Parameters
+        ----------
+        replicates : int, optional
+            Up to 100,000,000. The default is 1,000 up to 100 samples, falling to 25 for more.
+        seed : int
+            The same seed gives the same result on any number of threads.
+        threads : int, optional
+            By default, one for each usable core.
+        client : dask.distributed.Client, optional
+            A cluster to build the trees on.
+
+        Returns
+        -------
+        dict
+            For each linkage, the share of the draws that showed each behaviour.
+
+        Raises
+        ------
+        InputError
+            If a group has too few samples to fit the model.
+        TooLargeError
+            If `replicates` is past the limit, or the simulation cannot fit.
         """
         if self.model is None:
             raise InputError(f"simulating needs {FEWEST_FOR_INTERVALS} samples in each group")
         if replicates is None:
             replicates = min(1000, max(25, _SIMULATED // sum(self.model.sizes) ** 2))
-        replicates = whole_number("replicates", replicates, 1)
+        replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
         with Workers(threads, client) as workers:
             experiment = Experiment(self.model.sampler(), METHODS)
             (counts,) = count_behaviours([experiment], replicates, seed, workers)

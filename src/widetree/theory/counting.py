@@ -14,6 +14,8 @@ from widetree.engines.stack import link_stack
 from widetree.theory.behaviours import BEHAVIOURS, classify_stack
 from widetree.theory.samplers import Sampler, sample_groups
 
+MOST_REPLICATES = 10**8
+
 _BATCH_VALUES = 2**17  # a batch's matrices stay in cache
 _TASK_VALUES = 2**18
 _MOST_VALUES = 10**12
@@ -34,19 +36,24 @@ class Experiment:
         return samples * max(samples, self.sampler.width)
 
 
+def check_work(work: int) -> None:
+    """Refuse a simulation that would handle too many numbers."""
+    if work > _MOST_VALUES:
+        raise TooLargeError(
+            f"this simulation handles {work:.1e} numbers, and the limit is {_MOST_VALUES:.0e}; "
+            "ask for fewer replicates"
+        )
+
+
 def count_behaviours(
     experiments: Sequence[Experiment], replicates: int, seed: int, workers: Workers
 ) -> list[Ints]:
     """Return, for each experiment, a (methods, BEHAVIOURS) array of counts."""
     samples = max(sum(experiment.sampler.sizes) for experiment in experiments)
     work = replicates * sum(experiment.values for experiment in experiments)
-    needed = 32 * samples**2 * workers.threads + 300 * min(work, _MOST_VALUES) / _TASK_VALUES
+    check_work(work)
+    needed = 32 * samples**2 * workers.threads + 300 * work / _TASK_VALUES
     memory.reserve(needed, f"simulating {samples:,} samples")
-    if work > _MOST_VALUES:
-        raise TooLargeError(
-            f"this simulation handles {work:.1e} numbers, and the limit is {_MOST_VALUES:.0e}; "
-            "ask for fewer replicates"
-        )
     tasks = [
         (index, number, part.stop - part.start)
         for index, experiment in enumerate(experiments)

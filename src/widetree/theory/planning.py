@@ -5,19 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from widetree._runtime.errors import one_of, whole_number
+from widetree._runtime.errors import limited_count, one_of
 from widetree._runtime.workers import Workers
+from widetree.theory.counting import MOST_REPLICATES, check_work
 from widetree.theory.mixture import Mixture, as_mixture
 from widetree.theory.mixture_samplers import is_dimension_free
 from widetree.theory.parameters import number_between
 from widetree.theory.prediction import predict
-from widetree.theory.simulation import MOST_REPLICATES, Simulation, simulate_each
+from widetree.theory.simulation import Simulation, simulate_each
 
 QUANTITIES = ("features", "samples", "gap")
 
 _HUGE_DIMENSION = 10**12
 _MOST_DRAWN = 3 * 10**6  # values a replicate, where the search has to draw the data
-_MOST_SAMPLES = 500
+_SAMPLES_SEARCHED = 500
+_MOST_SAMPLES = 20_000  # about what one simulation of 2,000 replicates may hold
 _PRECISION = 0.01
 
 
@@ -61,7 +63,10 @@ def plan(
     fewest = math.ceil(math.log(0.025) / math.log(target))
     if replicates is None:
         replicates = max(2000, 10 * fewest)
-    replicates = whole_number("replicates", replicates, fewest, MOST_REPLICATES)
+    replicates = limited_count("replicates", replicates, fewest, MOST_REPLICATES)
+    # The search ends in a full run, on at least this many samples.
+    samples = 2 * len(model.sizes) if vary == "samples" else sum(model.sizes)
+    check_work(replicates * samples**2)
 
     def run(candidate: Mixture, count: int, confidence: float) -> Simulation:
         jobs = [(candidate, [method])]
@@ -136,7 +141,7 @@ def _features(search: _Search, model: Mixture, method: str, most: int | None) ->
     if most is None:
         drawn = max(model.dimension, _MOST_DRAWN // sum(model.sizes))
         most = _HUGE_DIMENSION if is_dimension_free(model) else drawn
-    most = whole_number("most", most, least, _HUGE_DIMENSION)
+    most = limited_count("most", most, least, _HUGE_DIMENSION)
     needed = search.first(model.with_dimension, _ladder(least, most, 3), _PRECISION)
     goal = search.goal(method)
     if needed is not None:
@@ -161,8 +166,8 @@ def _samples(search: _Search, model: Mixture, method: str, most: int | None) -> 
     def build(size: int) -> Mixture:
         return model.with_sizes([round(size * each / smallest) for each in model.sizes])
 
-    most = max(_MOST_SAMPLES, total) if most is None else most
-    most = whole_number("most", most, sum(build(2).sizes))
+    most = min(max(_SAMPLES_SEARCHED, total), _MOST_SAMPLES) if most is None else most
+    most = limited_count("most", most, sum(build(2).sizes), _MOST_SAMPLES)
     ladder = _ladder(2, max(2, most * smallest // total), 1.5)
     size, goal = search.first(build, ladder, _PRECISION), search.goal(method)
     if size is None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from widetree._runtime.errors import InputError, one_of, whole_number
+from widetree._runtime.errors import InputError, limited_count, one_of, whole_number
 from widetree._runtime.workers import Workers
 from widetree.engines.updates import METHODS
 from widetree.theory.behaviours import BEHAVIOURS, Behaviour
-from widetree.theory.counting import Experiment, count_behaviours
+from widetree.theory.counting import MOST_REPLICATES, Experiment, count_behaviours
 from widetree.theory.mixture import Mixture, as_mixture
 from widetree.theory.mixture_samplers import sampler_for
 from widetree.theory.parameters import number_between
@@ -18,7 +19,7 @@ from widetree.theory.parameters import number_between
 if TYPE_CHECKING:
     import polars
 
-MOST_REPLICATES = 10**8
+MOST_SETTINGS = 10**5
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,11 +100,14 @@ def simulate_grid(
     """
     import polars
 
-    given = list(map(as_mixture, models if isinstance(models, Iterable) else [models]))
+    models = models if isinstance(models, Iterable) else [models]
+    given = list(map(as_mixture, islice(models, MOST_SETTINGS + 1)))
     names = [methods] if isinstance(methods, str) else list(methods)
-    widths = None if dimensions is None else list(dimensions)
+    widths = None if dimensions is None else list(islice(dimensions, MOST_SETTINGS + 1))
     if not given or not names or widths == []:
         raise InputError("models, methods and dimensions must not be empty")
+    count = len(given) * len(widths or [None])
+    limited_count("the number of models times dimensions", count, 1, MOST_SETTINGS)
     settings = [
         (index, model.with_dimension(dimension))
         for index, model in enumerate(given)
@@ -141,7 +145,7 @@ def simulate_each(
     workers: Workers,
 ) -> list[list[Simulation]]:
     """Return a simulation for each method of each (model, methods), as one parallel job."""
-    replicates = whole_number("replicates", replicates, 1, MOST_REPLICATES)
+    replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
     seed = whole_number("seed", seed, 0)
     confidence = number_between("confidence", confidence, 0, 1)
     with workers:
