@@ -18,6 +18,9 @@ Corner: TypeAlias = tuple[slice, slice]
 
 Part = TypeVar("Part")
 
+# What rounding can leave of a distance of 0 that was computed as 1 - r.
+ROUNDED_ZERO = 1e-14
+
 LARGEST_SIDE = 1024
 TASK_NANOSECONDS = 2e8
 _IN_CACHE = 512

@@ -12,7 +12,7 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers
 from widetree.data.checks import dense_block, place
-from widetree.distances.base import Distances, Index, positions
+from widetree.distances.base import ROUNDED_ZERO, Distances, Index, positions
 
 
 class Foreign(Distances):
@@ -49,6 +49,7 @@ class Foreign(Distances):
                     f"{place('row', row_numbers[a], self.names)} and "
                     f"{place('row', column_numbers[b], self.names)} is {tile[a, b]}"
                 )
+        tile[(tile < 0) & (tile > -ROUNDED_ZERO)] = 0
         return tile
 
 

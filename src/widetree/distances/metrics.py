@@ -77,4 +77,4 @@ def distances_for(
 
         plain = ordinary_distances(values, "euclidean", extent, True, sample_names)
         return cured_distances(plain, metric, squared, workers, memory)
-    return ordinary_distances(values, metric, extent, squared, sample_names)
+    return ordinary_distances(values, metric, extent, squared, sample_names, feature_names)

@@ -10,6 +10,7 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.memory import SMALL_JOB, reserve
 from widetree.data.checks import Extent, blocks, is_lazy, place
 from widetree.distances.base import Distances
+from widetree.distances.binary import is_binary, why_not_binary
 from widetree.distances.elementwise import ABSOLUTES, LARGEST, MISMATCHES
 from widetree.distances.featurewise import FEW_SAMPLES, Euclidean, Folded
 from widetree.distances.incomplete import Incomplete
@@ -30,7 +31,12 @@ ORDINARY = (
 
 
 def ordinary_distances(
-    values: Matrix, metric: str, extent: Extent, squared: bool, names: Sequence[str] = ()
+    values: Matrix,
+    metric: str,
+    extent: Extent,
+    squared: bool,
+    names: Sequence[str] = (),
+    feature_names: Sequence[str] = (),
 ) -> Distances:
     """Return the distances of a checked matrix.
 
@@ -38,7 +44,7 @@ def ordinary_distances(
     compares, which for the angular metrics have length 1.
     """
     if metric in ("hamming", "jaccard", "tanimoto"):
-        return _overlap(loaded(values), metric, extent, names)
+        return _overlap(loaded(values), metric, extent, names, feature_names)
     if values.shape[0] > FEW_SAMPLES or extent.missing or metric == "spearman":
         values = loaded(values)
     if metric in ANGULAR:
@@ -93,16 +99,15 @@ def _angular(
     return Incomplete(points, kind, names, factor=2 if squared else 1)
 
 
-def _overlap(values: Matrix, metric: str, extent: Extent, names: Sequence[str]) -> Distances:
+def _overlap(
+    values: Matrix, metric: str, extent: Extent, names: Sequence[str], feature_names: Sequence[str]
+) -> Distances:
     from widetree.distances.overlap import Bits, Tanimoto
 
-    non_binary = _first_non_binary(values, extent)
-    if metric == "jaccard" and non_binary is not None:
-        row, column, value = non_binary
-        raise InputError(
-            f"jaccard needs binary data, but {place('row', row, names)}, column {column} is "
-            f'{value:g}; use metric="tanimoto" for counts, or pass the data as X > 0'
-        )
+    binary = is_binary(values, extent)
+    if metric == "jaccard" and not binary:
+        reason = why_not_binary(values, extent, names, feature_names)
+        raise InputError(f"jaccard needs binary data, but {reason}")
     if metric == "tanimoto" and extent.least < 0:
         rows, features, block = next(found for found in blocks(values) if (found[2] < 0).any())
         row, column = np.argwhere(block < 0)[0]
@@ -113,21 +118,8 @@ def _overlap(values: Matrix, metric: str, extent: Extent, names: Sequence[str]) 
     points = _scaled(values, 1 if metric == "hamming" else safe_unit(extent.magnitude))
     if extent.missing:
         return Incomplete(points, "hamming" if metric == "hamming" else "tanimoto", names)
-    if non_binary is None:
+    if binary:
         return Bits(values, jaccard=metric != "hamming")
     if metric == "hamming":
         return Folded(points, MISMATCHES, divisor=values.shape[1])
     return Tanimoto(points)
-
-
-def _first_non_binary(values: Matrix, extent: Extent) -> tuple[int, int, float] | None:
-    if values.dtype.kind != "f" and extent.least >= 0 and extent.greatest <= 1:
-        return None
-    for rows, features, block in blocks(values):
-        other = (block != 0) & (block != 1)
-        if extent.missing:
-            other &= ~np.isnan(block)
-        if other.any():
-            row, column = np.argwhere(other)[0]
-            return rows.start + row, features.start + column, float(block[row, column])
-    return None

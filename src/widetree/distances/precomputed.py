@@ -10,7 +10,7 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.workers import Workers, spans
 from widetree.data.checks import Extent, check_values, dense_block, is_sparse, place
-from widetree.distances.base import Corner, Distances, Index, positions, upper_pairs
+from widetree.distances.base import ROUNDED_ZERO, Corner, Distances, Index, positions, upper_pairs
 from widetree.distances.points import safe_unit
 
 # Matrices computed in single precision are symmetric to about this share of their largest entry.
@@ -18,9 +18,15 @@ _ROUNDING = 1e-6
 
 
 class Precomputed(Distances):
-    """Reads the upper triangle of the input, which is neither copied nor changed."""
+    """Reads the upper triangle of the input, which is neither copied nor changed.
 
-    def __init__(self, values: Array, count: int, squared: bool, unit: float) -> None:
+    With `clipped`, negative entries are read as 0.
+    """
+
+    def __init__(
+        self, values: Array, count: int, squared: bool, unit: float, clipped: bool = False
+    ) -> None:
+        self.clipped = clipped
         self.values, self.count, self.squared, self.unit = frozen(values), count, squared, unit
 
     def crew(self, workers: Workers) -> Workers:
@@ -46,7 +52,7 @@ class Precomputed(Distances):
             _from_condensed(self.values, self.count, rows, columns, in_a_run, out)
         else:
             _from_square(self.values, rows, columns, out)
-        return out
+        return np.maximum(out, 0, out=out) if self.clipped else out
 
 
 class Stored(Precomputed):
@@ -75,12 +81,21 @@ def checked_precomputed(
         count, extent = _check_condensed(values, workers)
     else:
         extent, count = _check_square(values, workers, names), len(values)
-    if squared and extent.least < -_ROUNDING * extent.magnitude:
+    negative = extent.least < -_slack(extent)
+    if squared and negative:
         raise InputError(
             f"{_entry(values, count, int(values.argmin()))}, but these distances are to be "
             "squared, so none may be negative"
         )
-    return Precomputed(values, count, squared, safe_unit(extent.magnitude))
+    clipped = extent.least < 0 and not negative
+    return Precomputed(values, count, squared, safe_unit(extent.magnitude), clipped)
+
+
+def _slack(extent: Extent) -> float:
+    """Return how far rounding may have moved an entry."""
+    # Among copies of one sample, 1 - r leaves nothing but rounding error.
+    only_rounding = 1e-17 < extent.magnitude < ROUNDED_ZERO and extent.least < 0
+    return extent.magnitude * (2 if only_rounding else _ROUNDING)
 
 
 def looks_like_distances(values: Matrix, extent: Extent, workers: Workers) -> bool:
@@ -137,7 +152,7 @@ def _check_square(values: Array, workers: Workers, names: Sequence[str]) -> Exte
             f"got shape {values.shape}"
         )
     extent = check_values(values, sample_names=names, feature_names=names, workers=workers)
-    flaw = _first_flaw(values, _ROUNDING * extent.magnitude, workers)
+    flaw = _first_flaw(values, _slack(extent), workers)
     if flaw is None:
         return extent
     row, column = flaw
