@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from labelled_sets import labelled_sets, subsamples
+from labelled_sets import labelled_sets
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -176,7 +176,7 @@ def simulated(
 def by_study(folder: str, draws: int) -> dict[str, Floats]:
     found = defaultdict(list)
     for labelled in labelled_sets(folder):
-        for rows in subsamples(len(labelled.classes), draws):
+        for rows in labelled.subsamples(draws):
             found[labelled.study].append(scores(labelled.values[rows], labelled.classes[rows]))
     return {study: np.array(found[study]) for study in sorted(found)}
 
