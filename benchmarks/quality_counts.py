@@ -25,7 +25,7 @@ counts <- matrix(readBin(arguments[1], "integer", prod(shape)), shape[2])
 suppressMessages(library(DESeq2))
 set <- DESeqDataSetFromMatrix(counts, data.frame(sample = seq_len(shape[1])), ~1)
 set <- estimateSizeFactors(set, type = if (mean(rowMins(counts) > 0) > 0.1) "ratio" else "poscounts")
-logged <- tryCatch(vst(set), error = function(e) varianceStabilizingTransformation(set))
+logged <- vst(set, nsub = min(1000, sum(rowMeans(counts(set, normalized = TRUE)) > 5)))
 writeBin(as.vector(assay(logged)), arguments[2])
 """
 

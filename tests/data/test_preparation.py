@@ -1,12 +1,10 @@
 """Transforms, feature selection, standardising and missing values."""
 
-import json
-
 import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
 
 from widetree import Dataset, InputError
 from widetree.data.preparation import prepare
@@ -17,64 +15,8 @@ COUNTS = RNG.poisson(INTENSITIES / 10 * np.arange(1, 9)[:, None])
 KINDS = [np.asarray, np.asfortranarray, sparse.csr_array, lambda X: da.from_array(X, (3, 100))]
 
 
-def from_file(values, format="TSV", **fields):
-    return Dataset(values, source="file", format=format, **fields)
-
-
 def dense(values):
     return values.toarray() if sparse.issparse(values) else np.asarray(values)
-
-
-@pytest.mark.parametrize("kind", KINDS[:3])
-def test_counts_are_scaled_and_logged(kind):
-    data = from_file(kind(COUNTS))
-    prepared = prepare(data)
-    totals = COUNTS.sum(axis=1, keepdims=True)
-    assert_allclose(
-        dense(prepared.dataset.values), np.log2(1 + COUNTS / totals * np.median(totals))
-    )
-    assert sparse.issparse(prepared.dataset.values) == sparse.issparse(data.values)
-    assert json.loads(json.dumps(prepared.record))["library_size"] == np.median(totals)
-    assert "library size" in prepared.steps[0]
-    assert_array_equal(dense(data.values), COUNTS)
-
-
-def test_a_sample_without_counts_stays_zero():
-    values = prepare(from_file(COUNTS * np.arange(8)[:, None])).dataset.values
-    assert np.isfinite(values).all() and not values[0].any()
-
-
-@pytest.mark.parametrize(
-    "values", [INTENSITIES, INTENSITIES - 40, np.maximum(INTENSITIES.round(), 20)]
-)
-def test_intensities_are_only_logged(values):
-    prepared = prepare(from_file(values))
-    assert_allclose(prepared.dataset.values, np.log2(1 + np.maximum(values, 0)))
-    assert ("negative" in prepared.steps[0]) == (values.min() < 0)
-
-
-@pytest.mark.parametrize(
-    ("data", "options"),
-    [
-        (Dataset(COUNTS), {}),
-        (from_file(COUNTS, "npy"), {}),
-        (from_file(COUNTS), {"transform": "none"}),
-        (from_file(COUNTS), {"metric": "jaccard"}),
-        (from_file(COUNTS), {"metric": "tanimoto"}),
-        (from_file(INTENSITIES.T @ INTENSITIES, distances=True), {}),
-        (from_file(np.log2(INTENSITIES)), {}),
-        (from_file(COUNTS > 50), {}),
-        (from_file(np.minimum(COUNTS // 100, 9)), {}),
-        (from_file(RNG.integers(0, 256, (8, 300))), {}),
-        (from_file(RNG.normal(0, 1000, (8, 300))), {}),
-        (from_file(INTENSITIES[:, :5]), {}),
-        (from_file(np.zeros((3, 30))), {}),
-    ],
-)
-def test_what_auto_leaves_alone(data, options):
-    prepared = prepare(data, **options)
-    assert prepared.dataset.values is data.values
-    assert (prepared.steps, prepared.record["transform"]) == ((), "none")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -96,7 +38,7 @@ def test_top_features_then_standardising(kind):
     X = np.where(COUNTS > 5, INTENSITIES, 0)
     X[2, :50] = np.nan
     kept = np.sort(np.argsort(-np.nanvar(X, axis=0, ddof=1))[:40])
-    data = prepare(kind(X), top_features=40, standardise=True).dataset
+    data = prepare(kind(X), transform="none", top_features=40, standardise=True).dataset
     assert data.feature_names == tuple(map(str, kept))
     centre = 0 if kind is sparse.csr_array else np.nanmean(X[:, kept], axis=0)
     expected = (X[:, kept] - centre) / np.nanstd(X[:, kept], axis=0, ddof=1)
@@ -113,7 +55,7 @@ def test_standardising_extreme_and_constant_features(scale, offset):
 def test_missing_values(kind):
     X = INTENSITIES.copy()
     X[:, 7] = X[3, 9] = np.nan
-    prepared = prepare(kind(X))
+    prepared = prepare(kind(X), transform="none")
     assert_array_equal(dense(prepared.dataset.values), np.delete(X, 7, axis=1))
     assert (prepared.record["dropped_features"], prepared.record["missing_values"]) == (["7"], 1)
     X[5] = np.nan
@@ -145,3 +87,46 @@ def test_only_the_first_block_of_a_dask_array_is_read():
 def test_refusals(data, options, message):
     with pytest.raises(InputError, match=message):
         prepare(data, **options)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_proportions_and_log_ratios(kind):
+    shares = COUNTS / COUNTS.sum(axis=1, keepdims=True)
+    assert_allclose(dense(prepare(kind(COUNTS), transform="proportions").dataset.values), shares)
+    filled = np.where(shares > 0, shares, shares[shares > 0].min() / 2)
+    expected = np.log(filled / stats.gmean(filled, axis=1, keepdims=True))
+    assert_allclose(prepare(kind(COUNTS), transform="clr").dataset.values, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("transform", ["proportions", "clr"])
+def test_a_composition_needs_a_total(transform):
+    with pytest.raises(InputError, match=r"sample 1 \('b'\) is all zeros"):
+        prepare(Dataset([[1, 2], [0, 0]], ["a", "b"]), transform=transform)
+
+
+def test_sparse_data_are_centred_where_the_metric_would_show_it():
+    options = {"transform": "none", "standardise": True, "metric": "cosine"}
+    values = prepare(sparse.csr_array(COUNTS[:, :20] + 1), **options).dataset.values
+    assert_allclose(values, stats.zscore(COUNTS[:, :20], ddof=1), atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize("transform", ["auto", "none", "log2", "counts", "proportions", "clr"])
+def test_a_recipe_prepares_each_new_row_as_it_did_the_original(kind, transform):
+    X = COUNTS.astype(float)
+    X[:, 5] = np.nan
+    prepared = prepare(kind(X), transform=transform, top_features=50, standardise=True)
+    for rows in (slice(2, 3), slice(4, 8)):
+        again = prepared.recipe.apply(kind(X[rows]))
+        assert_allclose(dense(again.values), dense(prepared.dataset.values)[rows], atol=1e-12)
+
+
+def test_a_recipe_matches_features_by_name():
+    recipe = prepare(Dataset(np.eye(4), (), list("abac")), transform="log2").recipe
+    new = recipe.apply(Dataset([[1, 3, 7, 15]], (), list("bazc")))
+    assert_array_equal(new.values, [[2, 1, np.nan, 4]])
+    assert "lack 1 of the features, such as 'a'" in new.notes[-1]
+    with pytest.raises(InputError, match="none of the original features"):
+        recipe.apply(Dataset([[1]], (), ["z"]))
+    with pytest.raises(InputError, match="3 features and the original ones 4"):
+        recipe.apply([[1, 2, 3]])

@@ -48,4 +48,4 @@ def _same_clusters(first: Floats, second: Floats) -> bool:
     trees = [linkage(pdist(values), "ward") for values in (first, second)]
     tops = [tree[::-1, 2][:_COARSE_CUTS] for tree in trees]
     counts = [2 + int(np.argmax(top[:-1] / (top[1:] + 1e-300))) for top in tops]
-    return all(np.array_equal(*(cut_tree(tree, count) for tree in trees)) for count in counts)
+    return all(np.array_equal(cut_tree(trees[0], [k]), cut_tree(trees[1], [k])) for k in counts)

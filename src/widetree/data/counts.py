@@ -61,7 +61,7 @@ class CountModel:
         kept = self.depth / np.where(factors > 0, factors, self.depth)
         sparse = is_sparse(values)
         reserve(12 * values.nnz if sparse else 8 * values.size, "transforming the counts")
-        result = values.astype(np.float64) if sparse else np.empty(values.shape)
+        result: Matrix = values.astype(np.float64) if sparse else np.empty(values.shape)
 
         def transform(rows: slice) -> None:
             if sparse:

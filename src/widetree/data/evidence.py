@@ -14,6 +14,8 @@ _ROWS, _RUNS, _RUN_LENGTH = 96, 16, 256
 _FEW_FEATURES, _SOME_FEATURES, _MANY_FEATURES = 20, 50, 100
 # The 99.5th percentile over the median is under 2 for pixels, and tens or hundreds for abundances.
 _SOME_TAIL, _LONG_TAIL = 2.5, 4.0
+# The means of genes span a factor of 20 or far more, and those of any abundances the second number.
+_GENES_RANGE, _SOME_RANGE = 8.0, 2.5
 # Logarithms stay below the first number, and embeddings and percentages below the second.
 _LOG_RANGE, _EMBEDDING_RANGE = 30, 100
 # A mass spectrometer's typical value is above this, and a typical count is below it.
@@ -109,7 +111,9 @@ class Evidence:
         huge = self.median > 100 * _ION_CURRENT and (
             self.undetected_zeros or self.tail > _SOME_TAIL
         )
-        abundances = self.tail > _SOME_TAIL and self.spread_follows_level and self.level_range > 2.5
+        abundances = (
+            self.tail > _SOME_TAIL and self.spread_follows_level and self.level_range > _SOME_RANGE
+        )
         if self.smooth or not (abundances or huge):
             return "none", True
         long_tail = self.tail > _LONG_TAIL
@@ -124,7 +128,8 @@ class Evidence:
         if self.floored:
             return "log2", strong
         if self.whole_share > 0.8:
-            return "counts", strong
+            like_genes = self.level_range > _GENES_RANGE or self.features >= 10 * _MANY_FEATURES
+            return ("counts", strong) if like_genes else ("none", True)
         if self.greatest <= _EMBEDDING_RANGE:
             return ("none", True) if self.has_zeros else ("log2", False)
         return "counts" if self.has_zeros or self.depth_range > 2 else "log2", strong

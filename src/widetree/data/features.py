@@ -95,3 +95,15 @@ def feature_means(values: Matrix) -> Floats:
             present[features] -= np.isnan(block).sum(axis=0)
         totals[features] += sums
     return np.asarray(totals / np.maximum(present, 1))
+
+
+def is_binary(values: Matrix) -> bool:
+    """Say whether the values are 0 and 1, with some of each, apart from any that are missing."""
+    parts = [values.data] if is_sparse(values) else (block for _, _, block in blocks(values))
+    ones = gaps = 0
+    for part in parts:
+        ones += (own := int(np.count_nonzero(part == 1)))
+        gaps += (missing := int(np.count_nonzero(part != part)))
+        if own + missing != np.count_nonzero(part):
+            return False
+    return bool(0 < ones < np.prod(values.shape) - gaps)

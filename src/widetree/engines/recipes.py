@@ -8,8 +8,13 @@ from widetree.distances.ordinary import ANGULAR
 from widetree.engines.updates import METHODS, ON_SQUARES
 
 
-def choose_recipe(data: Dataset, method: str | None, metric: Metric | None) -> tuple[str, Metric]:
-    """Complete a linkage and a metric. A linkage named alone means its usual Euclidean form."""
+def choose_recipe(
+    data: Dataset, method: str | None, metric: Metric | None, in_own_units: bool = False
+) -> tuple[str, Metric]:
+    """Complete a linkage and a metric. A linkage named alone means its usual Euclidean form.
+
+    `in_own_units` asks for heights in the metric's units, which Ward's are not for angles.
+    """
     metric = None if metric is None else checked_metric(metric)
     if data.distances:
         if metric not in (None, "precomputed"):
@@ -22,7 +27,7 @@ def choose_recipe(data: Dataset, method: str | None, metric: Metric | None) -> t
         metric = "euclidean"
     if method is None:
         geometric = metric != "precomputed" and metric in _metrics_for_squares("ward")
-        method = "ward" if geometric else "average"
+        method = "ward" if geometric and not (in_own_units and metric in ANGULAR) else "average"
     return method, checked_pair(method, metric)
 
 

@@ -1,6 +1,7 @@
 """The main job."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +9,12 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.data.dataset import Dataset
+from widetree.data.features import is_binary
 from widetree.data.frames import as_dataset
 from widetree.data.preparation import prepare
 from widetree.distances.metrics import Metric
 from widetree.distances.reuse import Passes
-from widetree.engines.linkage import in_best_order, link
+from widetree.engines.linkage import in_best_order, link, reserve_ordering
 from widetree.engines.recipes import choose_recipe
 from widetree.pipeline import wording
 from widetree.pipeline.findings import Findings
@@ -34,6 +36,10 @@ def cluster(
     alpha: float = 0.05,
     samples: str | None = None,
     annotations: Any = None,
+    layer: str | None = None,
+    representation: str | None = None,
+    keep: str | Sequence[str] | None = None,
+    drop: str | Sequence[str] | None = None,
     groups: str | None = None,
     top_features: int | None = None,
     standardise: bool = False,
@@ -48,8 +54,12 @@ def cluster(
     neither `method` nor `metric`, the tree is built by the default, which corrects for unequal
     noise. `groups` names the annotation that the diagnosis compares.
     """
-    data = _dataset(X, samples, annotations)
-    method, metric = choose_recipe(data, method, metric)
+    choices = {"layer": layer, "representation": representation, "keep": keep, "drop": drop}
+    data = _dataset(X, samples, annotations, choices)
+    as_given = transform in ("auto", "none") and not standardise and not data.distances
+    if method is None and metric is None and as_given and is_binary(data.values):
+        metric = "jaccard"
+    method, metric = choose_recipe(data, method, metric, in_own_units=height is not None)
     if metric == "precomputed" and not data.distances:
         data = replace(data, distances=True)
     settings = checked_settings(
@@ -64,6 +74,8 @@ def cluster(
         optimal_ordering=optimal_ordering,
         seed=seed,
     )
+    if optimal_ordering:
+        reserve_ordering(data.values.shape[0], memory)
     prepared = prepare(
         data,
         transform=transform,
@@ -104,15 +116,15 @@ def cluster(
     )
 
 
-def _dataset(X: Any, samples: str | None, annotations: Any) -> Dataset:
+def _dataset(X: Any, samples: str | None, annotations: Any, choices: dict[str, Any]) -> Dataset:
     if isinstance(X, str | os.PathLike):
         from widetree.io.reading import read
 
-        return read(X, samples, annotations)
+        return read(X, samples, annotations, **choices)
     if samples not in (None, "rows"):
         raise InputError("samples applies to files; in an array or frame the rows are the samples")
     if annotations is None:
-        return as_dataset(X)
+        return as_dataset(X, **choices)
     from widetree.io.annotations import annotate
 
-    return annotate(as_dataset(X), annotations)
+    return annotate(as_dataset(X, **choices), annotations)
