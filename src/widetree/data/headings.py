@@ -14,9 +14,17 @@ _ABOUT_FEATURES = re.compile(
     r"(?:position|pos|bp)?|position|(?:percent(?:age)?)?gccontent"
     r"|basemean|log2?(?:fc|foldchange)|lfcse|pval(?:ue)?|padj|adjpval|qvalue|fdr"
 )
-_ABOUT_SAMPLES = re.compile(
+_CLASS = re.compile(
     r"class(?:es)?|labels?|group|batch|cluster|target|condition|phenotype|(?:sub|cell)?type"
-    r"|treatment|replicate|sex|gender"
+    r"|treatment|replicate"
+)
+_SEX = ("sex", "gender")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_TELLING_WORD = re.compile(
+    r"id|index|len|length|width|size|start|end|pos|position|peptides?|psms?|sequences|coverage"
+    r"|counts?|num|number|tokens|score|pval|p?value|padj|qval|fdr|fc|fold|stat|weight|mw|mass|kda"
+    r"|mz|rt|charge|mean|average|avg|median|sd|stdev|variance|total|sum|percent|pct|age|bmi"
+    r"|years?|months?|days?|sex|gender|dose|time|stage|grade|purity|rin|depth|batch|plate|status"
 )
 _COVARIATE = re.compile(r"age(?:years)?|dose|time(?:point)?|stage|grade|eweight|eorder")
 _SUMMARY = re.compile(
@@ -41,7 +49,34 @@ def describes_features(heading: str) -> bool:
 
 
 def describes_samples(heading: str) -> bool:
-    return _ABOUT_SAMPLES.fullmatch(key(heading)) is not None
+    return is_class(heading) or key(heading) in _SEX
+
+
+def is_class(heading: str) -> bool:
+    return _CLASS.fullmatch(key(heading)) is not None
+
+
+def is_about_subjects(heading: str) -> bool:
+    """Say whether a heading is one like "age", which is data in some tables and not in others."""
+    return is_covariate(heading) or key(heading) in _SEX
+
+
+def is_key(heading: str, first: bool) -> bool:
+    """Say whether whole numbers under a heading are identifiers. IDS is a gene, and tax a sum."""
+    certain = key(heading).endswith(("id", "index", "unnamed0", "no", "number", "identifier"))
+    return (
+        bool(heading) and is_identifier(heading) and (certain or (first and key(heading) != "ids"))
+    )
+
+
+def words(heading: str) -> list[str]:
+    """Split a heading into lower-case words, at punctuation, digits and capitals."""
+    return [word.lower() for word in _WORD.findall(heading)]
+
+
+def telling_words(heading: str) -> set[str]:
+    """Return the words of a heading that are usual in annotation and rare in names."""
+    return set(filter(_TELLING_WORD.fullmatch, words(heading)))
 
 
 def is_covariate(name: str) -> bool:

@@ -7,20 +7,28 @@ from typing import Self
 import numpy as np
 
 from widetree._runtime.arrays import Matrix
-from widetree.data import headings
-from widetree.data.columns import Patterns
+from widetree.data.columns import (
+    Patterns,
+    as_patterns,
+    columns_at,
+    features_as_annotations,
+    matching,
+    not_data,
+    others,
+)
 from widetree.data.dataset import Dataset
-from widetree.io.cells import as_label, listed
+from widetree.data.labels import listed
 
 AXES = ("rows", "columns")
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Numbers with the names and labels of both axes. An axis without names has none listed.
 
-    `samples` is the axis that the format prescribes. In a `plain` table, nothing but a column's
-    heading tells whether its numbers are data.
+    `samples` is the axis that the format prescribes. In a `plain` table, no format tells which
+    columns of numbers are data, so they are judged.
     """
 
     values: Matrix
@@ -40,68 +48,81 @@ class Table:
     def dataset(
         self, samples: str, source: str, keep: Patterns = None, drop: Patterns = None
     ) -> Dataset:
-        """Return the data with the given axis as samples."""
-        table = self._without_annotation_columns(samples) if self.plain else self
-        notes = list(table.notes)
-        if self.plain and (self.samples is None or table is not self):
-            for axis, labels in zip(AXES, (table.column_labels, table.row_labels), strict=True):
+        """Return the data with the given axis as samples, less the columns that are not data."""
+        notes = list(self.notes)
+        if self.plain and self.samples is None:
+            for axis, labels in zip(AXES, (self.column_labels, self.row_labels), strict=True):
                 if labels:
                     notes.append(f"Took {axis} as annotation, not data: {listed([*labels], 8)}.")
-        if self.plain and "" in table.column_names:
-            notes.append("A column of numbers has no heading, and is read as data.")
         if samples == "rows":
-            parts = table.values, table.row_names, table.column_names, table.row_labels
+            parts = self.values, self.row_names, self.column_names, self.row_labels
         else:
-            parts = table.values.T, table.column_names, table.row_names, table.column_labels
-        if repeats := len(parts[1]) - len(set(parts[1])):
+            parts = self.values.T, self.column_names, self.row_names, self.column_labels
+        data = Dataset(*parts, self.distances, source, self.format, notes)
+        if samples == "rows" and not self.distances:
+            aside = not_data(
+                data.values, data.feature_names, self.row_labels, keep, drop, judged=self.plain
+            )
+            data = features_as_annotations(data, *aside)
+        else:
+            data = self._with_samples_in_columns(data, keep, drop)
+        notes, names = list(data.notes), data.sample_names
+        if self.plain and "" in (data.feature_names if samples == "rows" else names):
+            notes.append("A column of numbers has no heading, and is read as data.")
+        if self.names(samples) and (repeats := len(names) - len(set(names))):
             notes.append(f"{repeats:,} sample names repeat an earlier one; every sample is kept.")
-        return Dataset(*parts, self.distances, source, self.format, notes)
+        return data if len(notes) == len(data.notes) else replace(data, notes=notes)
 
     def or_distances(self) -> Self:
         """Recognise a table of distances, whole or one triangle, by its names and diagonal."""
         values = self.values
-        if len(values) < 2 or list(self.row_names) != list(self.column_names):
+        if len(values) < 2 or not self.row_names or list(self.row_names) != list(self.column_names):
             return self
-        if not self.row_names or (np.nan_to_num(values.diagonal()) != 0).any():
-            return self
-        filled = np.where(np.isnan(values), values.T, values)
+        filled = np.where(np.isnan(values), values.T, values).astype(np.float64, copy=False)
+        diagonal = np.nan_to_num(filled.diagonal())
         np.fill_diagonal(filled, 0)
-        if not (filled >= 0).all() or not np.allclose(filled, filled.T, rtol=1e-6, atol=0):
+        # Distances such as 1 - cosine are left a little off zero by single or double precision.
+        rounding = _ROUNDING * np.abs(filled).max()
+        if not (np.abs(diagonal) <= rounding).all() or not (filled >= -rounding).all():
             return self
-        filled = np.maximum(filled, filled.T)
+        if not np.allclose(filled, filled.T, rtol=0, atol=rounding):
+            return self
+        filled = np.maximum(filled, filled.T).clip(min=0)
         return replace(self, values=filled, samples="rows", plain=False, distances=True)
 
-    def _is_annotation(self, column: int, samples: str) -> bool:
-        heading = self.column_names[column]
-        if column == len(self.column_names) - 1 and headings.is_summary(heading):
-            return True
-        if samples == "columns" and headings.describes_features(heading):
-            return True
-        coded = samples == "rows" and headings.describes_samples(heading)
-        if not (coded or (heading and headings.is_identifier(heading))):
-            return False
-        numbers = np.nan_to_num(self.values[:, column].astype(np.float64))
-        return bool((numbers == np.rint(numbers)).all())
-
-    def _without_annotation_columns(self, samples: str) -> Self:
-        names = self.column_names
-        # Annotation stands beside the data, so only the columns near either end need a look.
-        ends = {*range(len(names))[:20], *range(len(names))[-20:]}
-        aside = [column for column in sorted(ends) if self._is_annotation(column, samples)]
-        if not aside or len(aside) == len(names):
-            return self
-        labels = {heading: list(texts) for heading, texts in self.row_labels.items()}
-        for column in aside:
-            texts = [as_label(value) for value in self.values[:, column].tolist()]
-            headings.add_label(labels, names[column], texts)
-        kept = [column for column in range(len(names)) if column not in aside]
-        return replace(
-            self,
-            values=self.values.take(kept, axis=1),
-            column_names=[names[column] for column in kept],
-            row_labels=labels,
-            column_labels={
-                heading: [texts[column] for column in kept]
-                for heading, texts in self.column_labels.items()
-            },
+    def _with_samples_in_columns(self, data: Dataset, keep: Patterns, drop: Patterns) -> Dataset:
+        """Leave out the columns that are not samples, then the rows that describe the samples."""
+        keep, drop = as_patterns("keep", keep), as_patterns("drop", drop)
+        names = data.sample_names
+        rows = [
+            pattern
+            for pattern in drop
+            if not matching(pattern, [*names, *self.row_labels])
+            and matching(pattern, [*self.row_names, *self.column_labels])
+        ]
+        drop = [pattern for pattern in drop if pattern not in rows]
+        aside, notes = not_data(
+            data.values.T, names, self.row_labels, keep, drop, are_samples=True, judged=self.plain
         )
+        if aside:
+            data = _samples_at(data, others(len(names), aside), notes)
+        judged = self.plain and "*" not in keep
+        aside, notes = not_data(
+            data.values, data.feature_names, data.annotations, None, rows, judged=judged, axis="row"
+        )
+        return features_as_annotations(data, aside, notes)
+
+
+def _samples_at(data: Dataset, kept: list[int], notes: Sequence[str]) -> Dataset:
+    names = [data.sample_names[at] for at in kept]
+    values = columns_at(data.values.T, kept).T
+    return replace(
+        data,
+        values=columns_at(values, kept) if data.distances else values,
+        sample_names=names,
+        feature_names=names if data.distances else data.feature_names,
+        annotations={
+            heading: [texts[at] for at in kept] for heading, texts in data.annotations.items()
+        },
+        notes=[*data.notes, *notes],
+    )

@@ -1,0 +1,58 @@
+"""The pattern that a table's column names follow, and the names that break it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from widetree._runtime.arrays import Array
+
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
+_MOST_SCATTERED = 20
+
+
+class ColumnNames:
+    """Names reduced to their stems, in which every number is written 0: GENE12 is GENE0."""
+
+    def __init__(self, names: Sequence[str], are_samples: bool) -> None:
+        self._are_samples = are_samples
+        lines = "\n".join(name.replace("\n", " ") for name in names)
+        self._stems = _NUMBER.sub("0", lines).split("\n")
+        self._counts = Counter(self._stems)
+
+    def in_series(self) -> Array:
+        """Mark the names that are numbered along with others, as in ctrl_1, ctrl_2."""
+        least = 2 if self._are_samples else 3
+        series = {stem for stem, count in self._counts.items() if count >= least}
+        return np.array([stem in series for stem in self._stems], bool)
+
+    def outsiders(self, voters: Array) -> Array:
+        """Mark the names that lack a trait which most of the `voters` share."""
+        outside = np.zeros(len(self._stems), bool)
+        for has in self._traits(voters):
+            if has[voters].sum() < max(2, 0.6 * voters.sum()):
+                continue
+            # Many exceptions among the others show that the trait is no rule.
+            at_ends = np.logical_and.accumulate(~has) | np.logical_and.accumulate(~has[::-1])[::-1]
+            if (~has & ~at_ends).sum() <= min(_MOST_SCATTERED, max(2, 0.1 * len(has))):
+                outside |= ~has
+        return outside
+
+    def _traits(self, voters: Array) -> Iterator[Array]:
+        stems = self._stems
+        numbered = np.array(["0" in stem for stem in stems])
+        if self._are_samples:
+            yield numbered
+        # Gene symbols are in capitals or start with one, but for the likes of C1orf43 and mt-Co1.
+        yield numbered | np.array([stem[:1].isupper() for stem in stems])
+        capitals = np.array([stem.isupper() for stem in stems])
+        if capitals[voters].mean() > 0.6:
+            yield numbered | capitals
+        some = [stems[at] for at in np.flatnonzero(voters)[:: max(1, len(stems) // 200)]]
+        for pattern in (r"^.*$", r"^[^\W\d_]{2,}[\W_]", r"[\W_][^\W\d_]{2,}\W?$"):
+            parts = Counter(match[0] for stem in some if (match := re.search(pattern, stem)))
+            for part, count in parts.most_common(1):
+                if 2 * count > len(some):
+                    whole = pattern == r"^.*$"
+                    yield np.array([stem == part if whole else part in stem for stem in stems])
