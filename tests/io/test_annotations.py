@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.datasets import load_iris
 
 from widetree import Dataset, InputError
 from widetree.io.annotations import annotate
@@ -108,3 +109,92 @@ def test_cls(saved, text, expected):
 def test_faulty_cls(saved, text):
     with pytest.raises(InputError, match="samples"):
         annotate(DATA, saved(text, "labels.cls"))
+
+
+NUMBERED = Dataset(np.eye(3), ["1", "2", "3"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "run_order,sample,group\n1,3,c\n2,1,a\n3,2,b\n",
+        '"","sample","group"\n"1",3,"c"\n"2",1,"a"\n"3",2,"b"\n',
+        '"SampleID" "group"\n"1" 3 "c"\n"2" 1 "a"\n"3" 2 "b"\n',
+        "id,group,Sample Name\n1,c,3\n2,a,1\n3,b,2\n",
+        "replicate,mouse,group\n1,3,c\n2,1,a\n1,2,b\n",
+        "run_order,mouse,group\n1,1,a\n2,2,b\n3,3,c\n",
+    ],
+)
+def test_numbers_that_fit_by_chance(saved, text):
+    assert annotate(NUMBERED, saved(text)).annotations["group"] == ("a", "b", "c")
+
+
+def test_the_column_headed_sample_wins_with_fewer_matches(saved):
+    data = annotate(NUMBERED, saved("run_order,sample,group\n1,3,c\n2,1,a\n3,4,d\n"))
+    assert data.annotations["group"] == ("a", "", "c")
+
+
+@pytest.mark.parametrize("last", [2, 4])
+def test_two_columns_that_fit(saved, last):
+    with pytest.raises(InputError, match=r"'run_order', 'mouse'.*'sample'"):
+        annotate(NUMBERED, saved(f"run_order,mouse,group\n1,3,c\n2,1,a\n3,{last},b\n"))
+
+
+@pytest.mark.parametrize(("name", "key"), [("c1ccccc1", "C1CCCCC1"), ("C=C", "C#C")])
+def test_another_molecule_is_no_match(name, key):
+    sheet = {"smiles": [key, "CCO", "CCN"], "kind": "uvw"}
+    data = annotate(Dataset(np.eye(3), [name, "CCO", "CCN"]), sheet)
+    assert data.annotations["kind"] == ("", "v", "w")
+    assert repr(name) in data.notes[0] and repr(key) in data.notes[0]
+
+
+def test_only_some_names_were_changed():
+    data = annotate(Dataset(np.eye(2), ["a", "CD4."]), {"name": ["CD4+", "a"], "kind": "uv"})
+    assert data.annotations["kind"] == ("v", "u") and "'CD4.' with 'CD4+'" in data.notes[0]
+
+
+def test_notes_hold_no_folders():
+    paths = Dataset(np.eye(2), ["/home/anna/a.bam", "C:\\anna\\b.bam"])
+    notes = annotate(paths, {"name": ["a", "anna/c.bam"], "kind": "uv"}).notes
+    assert len(notes) == 3 and "anna" not in str(notes)
+
+
+@pytest.mark.parametrize("as_table", [lambda y: y, pd.Series.to_frame])
+def test_pandas_objects_align_by_index(as_table):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    for rows in (X, X.sample(frac=1, random_state=0), X[40:120]):
+        for labels in (y, y.sample(frac=1, random_state=1)):
+            found = annotate(rows, as_table(labels)).annotations
+            assert found == {"target": tuple(map(str, y[rows.index]))}
+
+
+def test_an_index_is_preferred_to_a_run_order():
+    sheet = pd.DataFrame({"run_order": [1, 2, 3], "kind": list("uvw")})
+    assert annotate(pd.DataFrame(np.eye(3)), sheet[::-1]).annotations["kind"] == ("u", "v", "w")
+    assert annotate(pd.DataFrame(np.eye(3)), sheet).annotations["kind"] == ("u", "v", "w")
+
+
+def test_an_index_that_cannot_be_aligned():
+    with pytest.raises(InputError, match="shuffled"):
+        annotate(np.eye(3), pd.Series(list("uvw"), [2, 0, 1]))
+    with pytest.raises(InputError, match="counts from 0"):
+        annotate(NUMBERED, pd.Series(list("uvw")))
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array, pd.Categorical, pd.Series, pl.Series])
+def test_labels_in_order(kind):
+    for data in (DATA, np.eye(3), pd.DataFrame(np.eye(3))):
+        assert annotate(data, kind([2, 0, 1])).annotations == {"label": ("2", "0", "1")}
+    with pytest.raises(InputError, match="2 labels for 3 samples"):
+        annotate(DATA, kind([2, 0]))
+
+
+@pytest.mark.parametrize("labels", [3, np.eye(3), {"kind": 3}])
+def test_what_holds_no_labels(labels):
+    with pytest.raises(InputError, match="one label a sample"):
+        annotate(DATA, labels)
+
+
+def test_the_reading_of_a_cls_file_is_stated(saved):
+    (note,) = annotate(DATA, saved("3 2 1\n# MUT WT\n1 1 0\n", "labels.cls")).notes
+    assert "sample 'NA' has label '1', read as 'WT'" in note and "GSEA would read 'MUT'" in note

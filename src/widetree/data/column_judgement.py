@@ -1,8 +1,8 @@
 """Which columns of numbers are not measurements, judged by their names and values together.
 
-Each sign counts as points: a name outside the table's pattern, a telling heading, numbers of
-another kind, and numbers on another scale. Three make a column annotation, and two leave it in
-doubt. Scale alone never counts, since one gene or library may dwarf the rest.
+Each sign counts for points: a name outside the table's pattern, a telling heading, numbers of
+another kind, and numbers on another scale. Three points make a column annotation, and two leave it
+in doubt. Scale alone never counts, since one gene or library may dwarf the rest.
 """
 
 from collections import Counter
@@ -11,15 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Matrix
+from widetree._runtime.arrays import Bools, Ints, Matrix
 from widetree.data import headings
 from widetree.data.column_names import ColumnNames
-from widetree.data.column_values import ColumnValues, contrasts
+from widetree.data.column_values import ColumnValues, Contrast, contrasts
 
 _PLAIN, _DOUBTFUL = 3, 2
 _END = 20  # Annotation stands beside the data: further in, only an odd name draws a look.
 _MOST_COMPARED = 300
-_FEW, _MANY = 10, 50
+_SEVERAL, _MANY = 10, 50
 
 
 @dataclass(frozen=True)
@@ -33,115 +33,73 @@ class Verdict:
 def judge(values: Matrix, names: Sequence[str], are_samples: bool) -> Verdict:
     """Judge named columns, which are either samples or features."""
     count = len(names)
-    pattern = ColumnNames(names, are_samples)
-    in_series = pattern.in_series()
     ends = sorted({*range(count)[:_END], *range(count)[-_END:]})
     certain = _mask(count, _known_by_heading(values, names, ends, are_samples))
     if certain.all():
         return Verdict()
-    covariate = _mask(count, [at for at in ends if headings.is_about_subjects(names[at])])
-    voters = ~certain & ~covariate
-    outside = np.zeros(count, bool)
-    if voters.any():
-        outside = pattern.outsiders(voters) & ~in_series
-    hinted = _hinted(names, np.flatnonzero(outside | _mask(count, ends)))
-    suspects = np.flatnonzero((outside | hinted | (_mask(count, ends) & ~in_series)) & ~certain)
+    pattern = ColumnNames(names, are_samples)
+    lone = ~certain & ~pattern.in_series()
+    covariates = _mask(count, [at for at in ends if headings.is_about_subjects(names[at])])
+    outside = lone & pattern.outsiders(~certain & ~covariates)
+    hinted = _hinted(names, np.flatnonzero(~certain & (outside | _mask(count, ends))))
     body = np.flatnonzero(~(certain | outside | hinted))
+    # The outermost columns are suspects too, whatever their names, unless they are numbered.
+    reach = min(_END, max(1, len(body) // 5)) if len(body) > 3 else 0
+    outermost = lone & _mask(count, [*body[:reach], *body[len(body) - reach :]])
+    suspects, body = np.flatnonzero(outside | hinted | outermost), body[~outermost[body]]
+
     points = np.where(certain, _PLAIN, 0)
-    if len(suspects) and len(body) >= (2 if are_samples else 3):
-        points[suspects] = _points(values, names, suspects, body, outside, hinted, are_samples)
-    if (points >= _PLAIN).any():
-        # An odd name further out than annotation is cut off from the data by it.
-        inside = np.flatnonzero(~outside & (points < _PLAIN))
-        plain = np.flatnonzero(points >= _PLAIN)
-        for at in np.flatnonzero(outside & (points == 1)) if len(inside) else ():
-            points[at] += (
-                ((at < plain) & (plain < inside[0])) | ((inside[-1] < plain) & (plain < at))
-            ).any()
-    aside, doubtful = np.flatnonzero(points >= _PLAIN), np.flatnonzero(points == _DOUBTFUL)
+    if len(suspects) and len(body) >= 2:
+        measured = ColumnValues(values, body[:: -(-len(body) // _MOST_COMPARED)])
+        width = len(body) + int(outermost.sum())
+        found = contrasts(ColumnValues(values, suspects), measured, are_samples, hinted[suspects])
+        for at, contrast in zip(suspects, found, strict=True):
+            odd = outside[at] or headings.describes_samples(names[at])
+            if are_samples or _can_stand_out(measured, width, odd):
+                several = are_samples or width >= _SEVERAL
+                points[at] = _points(names[at], outside[at], hinted[at], contrast, several)
+    points[_cut_off(points, outside) & (points == 1)] = _DOUBTFUL
     if (points[~certain] >= _PLAIN).sum() > _MANY:  # a second block of measurements, perhaps
-        aside, doubtful = np.flatnonzero(certain), np.flatnonzero(~certain & (points >= _DOUBTFUL))
+        points[~certain] = points[~certain].clip(max=_DOUBTFUL)
+    doubtful = np.flatnonzero(points == _DOUBTFUL)
     if are_samples and not len(doubtful):
         doubtful = _second_quantity(values, names, np.flatnonzero(points < _PLAIN))
-    return Verdict(aside.tolist(), doubtful.tolist())
+    return Verdict(np.flatnonzero(points >= _PLAIN).tolist(), doubtful.tolist())
 
 
-def _points(
-    values: Matrix,
-    names: Sequence[str],
-    suspects: Array,
-    body: Array,
-    outside: Array,
-    hinted: Array,
-    are_samples: bool,
-) -> list[int]:
-    def spaced(columns: Array) -> Array:
-        return columns[:: -(-len(columns) // _MOST_COMPARED)]
+def _can_stand_out(features: ColumnValues, width: int, oddly_named: bool) -> bool:
+    """In a table of mixed units, to be unlike the other features is to be like them."""
+    if oddly_named:
+        return width >= _SEVERAL or features.of_one_scale
+    alike = width >= _MANY or (width >= _SEVERAL and features.of_one_scale)
+    return alike and features.of_one_kind
 
-    found = {}
-    unnamed = suspects[~(outside | hinted)[suspects]]
-    reference = ColumnValues(values, spaced(body))
-    named = suspects[(outside | hinted)[suspects]]
-    found.update(
-        zip(
-            named,
-            contrasts(ColumnValues(values, named), reference, are_samples, hinted[named]),
-            strict=True,
-        )
-    )
-    # The other suspects are part of the body, so the outermost are compared with it less them.
-    reach = min(_END, max(1, len(body) // 5))
-    outer = np.intersect1d(unnamed, np.r_[body[:reach], body[-reach:]])
-    if len(outer) and len(inner := np.setdiff1d(body, outer)) >= 2:
-        inner_values = ColumnValues(values, spaced(inner))
-        outer_values = ColumnValues(values, outer)
-        found.update(
-            zip(
-                outer,
-                contrasts(outer_values, inner_values, are_samples, hinted[outer]),
-                strict=True,
-            )
-        )
-        one_unit = inner_values.of_one_scale, inner_values.of_one_kind
-    else:
-        one_unit = reference.of_one_scale, reference.of_one_kind
-    one_scale, one_kind = one_unit
-    several = are_samples or len(body) >= _FEW
-    # In a table of mixed units, to be unlike the others is to be like them.
-    uniform = are_samples or (one_kind and (len(body) >= _MANY or (several and one_scale)))
-    points = []
-    for at in suspects:
-        contrast = found.get(at)
-        coded = headings.describes_samples(names[at]) and not are_samples
-        if contrast is None or not (uniform or ((outside[at] or coded) and (several or one_scale))):
-            points.append(0)
-            continue
-        by_name = int(outside[at]) + int(hinted[at])
-        by_values = contrast.kind + contrast.scale
-        if not by_name:
-            clear = contrast.kind == 2 and by_values > 2
-            points.append(_PLAIN if clear else min(_DOUBTFUL, by_values) if contrast.kind else 0)
-        elif not by_values:
-            known = headings.is_about_subjects(names[at]) and (outside[at] or names[at].istitle())
-            points.append(0 if not several else _PLAIN if known else by_name)
-        else:
-            points.append(by_name + by_values if outside[at] or contrast.kind else 0)
-    return points
+
+def _points(name: str, outside: bool, hinted: bool, contrast: Contrast, several: bool) -> int:
+    by_name, by_values = int(outside) + int(hinted), contrast.kind + contrast.scale
+    # No gene is written Age or age, though one may be written AGE.
+    if several and headings.is_about_subjects(name) and (outside or name.istitle()):
+        return _PLAIN
+    worded = hinted and not name.isupper()
+    if not (outside or worded or contrast.kind) or not (by_values or several):
+        return 0
+    if not by_name and contrast.kind < 2:
+        return min(_DOUBTFUL, by_values)
+    return by_name + by_values
 
 
 def _known_by_heading(
     values: Matrix, names: Sequence[str], ends: Sequence[int], are_samples: bool
 ) -> list[int]:
     """Find totals, what is said of genes, and identifiers or classes that are whole numbers."""
+    last = len(names) - 1
     known = [at for at in ends if are_samples and headings.describes_features(names[at])]
-    known += [len(names) - 1] * headings.is_summary(names[-1])
+    known += [last] * headings.is_summary(names[last])
     # Among the words of a vocabulary, "class" is one more.
-    vocabulary = len(names) > _MANY and all(
-        names[at].isalpha() and names[at].islower() for at in ends
-    )
+    vocabulary = last > _MANY and all(names[at].isalpha() and names[at].islower() for at in ends)
     coded = [
         at
-        for at in ((0, len(names) - 1) if vocabulary else ends)
+        for at in ((0, last) if vocabulary else ends)
         if headings.is_key(names[at], first=at == 0)
         or (not are_samples and headings.is_class(names[at]))
     ]
@@ -149,17 +107,27 @@ def _known_by_heading(
     return known + [at for at, is_whole in zip(coded, whole, strict=True) if is_whole]
 
 
-def _hinted(names: Sequence[str], looked_at: Array) -> Array:
+def _hinted(names: Sequence[str], looked_at: Ints) -> Bools:
     """Mark the headings with a word such as "length" or "score" that most others lack."""
-    words = {at: headings.telling_words(names[at]) for at in looked_at}
+    words = {at: headings.telling_words(names[at]) for at in looked_at.tolist()}
     uses = Counter(word for found in words.values() for word in found)
     rare = {word for word, count in uses.items() if 2 * count < len(words) or count == 1}
     return _mask(len(names), [at for at, found in words.items() if found and found <= rare])
 
 
-def _second_quantity(values: Matrix, names: Sequence[str], columns: Array) -> Array:
+def _cut_off(points: Ints, outside: Bools) -> Bools:
+    """Mark the odd names at either end that have annotation between them and the data."""
+    marked = np.zeros(len(points), bool)
+    for order in (slice(None), slice(None, None, -1)):
+        plain = points[order] >= _PLAIN
+        margin = np.logical_and.accumulate(plain | outside[order])
+        marked[order][: np.flatnonzero(plain & margin).max(initial=0)] = True
+    return marked
+
+
+def _second_quantity(values: Matrix, names: Sequence[str], columns: Ints) -> Ints:
     """Find counts beside another measure of the same samples, as in a_count, a_tpm, b_count..."""
-    if 4 <= len(columns) <= 10 * _MOST_COMPARED and values.shape[0] >= _FEW:
+    if len(columns) <= 10 * _MOST_COMPARED and values.shape[0] >= _SEVERAL:
         summary = ColumnValues(values, columns)
         blocks = [columns[summary.varies & (summary.whole == whole)] for whole in (True, False)]
         if min(map(len, blocks)) >= 2:
@@ -170,7 +138,7 @@ def _second_quantity(values: Matrix, names: Sequence[str], columns: Array) -> Ar
     return columns[:0]
 
 
-def _mask(count: int, marked: Sequence[int]) -> Array:
+def _mask(count: int, marked: Sequence[int]) -> Bools:
     mask = np.zeros(count, bool)
     mask[list(marked)] = True
     return mask

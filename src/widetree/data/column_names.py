@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from widetree._runtime.arrays import Array
+from widetree._runtime.arrays import Bools
 
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?")
+_FIRST_WORD, _LAST_WORD = re.compile(r"^[^\W\d_]{2,}[\W_]"), re.compile(r"[\W_][^\W\d_]{2,}\W?$")
 _MOST_SCATTERED = 20
 
 
@@ -21,16 +22,16 @@ class ColumnNames:
         self._stems = _NUMBER.sub("0", lines).split("\n")
         self._counts = Counter(self._stems)
 
-    def in_series(self) -> Array:
+    def in_series(self) -> Bools:
         """Mark the names that are numbered along with others, as in ctrl_1, ctrl_2."""
         least = 2 if self._are_samples else 3
         series = {stem for stem, count in self._counts.items() if count >= least}
         return np.array([stem in series for stem in self._stems], bool)
 
-    def outsiders(self, voters: Array) -> Array:
+    def outsiders(self, voters: Bools) -> Bools:
         """Mark the names that lack a trait which most of the `voters` share."""
         outside = np.zeros(len(self._stems), bool)
-        for has in self._traits(voters):
+        for has in self._traits(voters) if voters.any() else ():
             if has[voters].sum() < max(2, 0.6 * voters.sum()):
                 continue
             # Many exceptions among the others show that the trait is no rule.
@@ -39,20 +40,25 @@ class ColumnNames:
                 outside |= ~has
         return outside
 
-    def _traits(self, voters: Array) -> Iterator[Array]:
+    def _traits(self, voters: Bools) -> Iterator[Bools]:
         stems = self._stems
         numbered = np.array(["0" in stem for stem in stems])
         if self._are_samples:
             yield numbered
+            yield numbered | np.array([stem.isalpha() for stem in stems])
         # Gene symbols are in capitals or start with one, but for the likes of C1orf43 and mt-Co1.
         yield numbered | np.array([stem[:1].isupper() for stem in stems])
         capitals = np.array([stem.isupper() for stem in stems])
         if capitals[voters].mean() > 0.6:
             yield numbered | capitals
         some = [stems[at] for at in np.flatnonzero(voters)[:: max(1, len(stems) // 200)]]
-        for pattern in (r"^.*$", r"^[^\W\d_]{2,}[\W_]", r"[\W_][^\W\d_]{2,}\W?$"):
-            parts = Counter(match[0] for stem in some if (match := re.search(pattern, stem)))
-            for part, count in parts.most_common(1):
-                if 2 * count > len(some):
-                    whole = pattern == r"^.*$"
-                    yield np.array([stem == part if whole else part in stem for stem in stems])
+        if stem := _commonest(some, len(some)):
+            yield np.array([other == stem for other in stems])
+        for word in (_FIRST_WORD, _LAST_WORD):
+            if part := _commonest([found[0] for found in map(word.search, some) if found], len(some)):
+                yield np.array([part in other for other in stems])
+
+
+def _commonest(parts: list[str], among: int) -> str:
+    """Return the part that most of some names have, if there is one."""
+    return next((part for part, count in Counter(parts).most_common(1) if 2 * count > among), "")

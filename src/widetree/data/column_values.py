@@ -11,6 +11,7 @@ from widetree.data.checks import is_sparse
 
 _MOST_ROWS = 400
 _FEWEST_ROWS = 4
+_GREATEST_DEPTH = 300  # times that of the other libraries
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def contrasts(
 ) -> list[Contrast]:
     """Compare each column with the `body`, which is taken to hold measurements.
 
-    Samples may be deep or failed libraries, unless they are `hinted` at by their headings.
+    Unless its heading has `hinted` otherwise, a column that follows the other samples may be a
+    deep library, and a faint one a failed library or a rare gene.
     """
     found = [Contrast()] * len(columns.mean)
     if not body.varies.any():
@@ -92,19 +94,22 @@ def contrasts(
     # The more the measurements differ among themselves, the further one of them may stand out.
     widest = spreads.max() * np.sqrt(spreads.max() / np.median(spreads))
     narrowest = spreads.min() * np.sqrt(spreads.min() / np.median(spreads))
+    steps = (10, 30) if are_samples else (3, 10)
     low, high = body.low.min(), body.high.max()
     for at in np.flatnonzero(columns.varies & (columns.counts >= _FEWEST_ROWS)):
         spread, mean = columns.spread[at], columns.mean[at]
         ratio = max(spread / widest, narrowest / spread)
         distant = not low - (high - low) < mean < high + (high - low)
-        scale = min(2, int(ratio > 3) + int(ratio > 10) + int(distant))
+        scale = min(2, sum(int(ratio > step) for step in steps) + int(distant))
         kind = _kind(columns, at, body)
-        if are_samples and not hinted[at]:
+        if not hinted[at]:
             flag = columns.bits[at] and mean > 0.1
-            thin = mean < np.median(body.mean) and columns.zeros[at] > 0.2 and columns.low[at] >= 0
-            if (thin and not flag) or (agreement[at] > 0.5 and ratio < 300 and not kind):
+            faint = mean < np.median(body.mean) and columns.zeros[at] > 0.2 and columns.low[at] >= 0
+            deep = agreement[at] > 0.5 and ratio < _GREATEST_DEPTH and not kind
+            if deep or (faint and not (flag and (are_samples or body.zeros.max() < 0.2))):
                 continue
-        if profiled and agreement[at] < 0.3 and (hinted[at] or spread > narrowest / 3):
+        unrelated = profiled and agreement[at] < 0.3 and (hinted[at] or spread > narrowest / 3)
+        if unrelated or (are_samples and spread > _GREATEST_DEPTH * widest):
             kind = max(kind, 1)
         found[at] = Contrast(kind, scale)
     return found

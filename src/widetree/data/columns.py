@@ -49,7 +49,9 @@ def measurements_of(dataset: Dataset, keep: Patterns = None, drop: Patterns = No
     >>> measurements_of(data, drop="b").feature_names
     ('a', 'c')
     """
-    aside, notes = not_data(dataset.values, dataset.feature_names, dataset.annotations, keep, drop)
+    names = dataset.feature_names
+    judged = not dataset.distances and names != dataset.sample_names
+    aside, notes = not_data(dataset.values, names, dataset.annotations, keep, drop, judged=judged)
     return features_as_annotations(dataset, aside, notes)
 
 
@@ -75,7 +77,7 @@ def not_data(
     if unwanted:
         left_out = listed([names[at] for at in sorted(unwanted)], 8)
         notes.append(f"As asked, these {axis}s are not data: {left_out}.")
-    if as_patterns("keep", keep) or not judged or isinstance(names, Positions) or not values.size:
+    if as_patterns("keep", keep) or not judged or isinstance(names, Positions) or 0 in values.shape:
         return sorted(unwanted), notes
     rest = [at for at in range(len(names)) if at not in unwanted]
     rest_names = [names[at] for at in rest]

@@ -40,7 +40,8 @@ def key(heading: str) -> str:
 def is_identifier(heading: str) -> bool:
     """Say whether a heading, which may be empty, stands over names."""
     plain = key(heading)
-    named = len(plain) != 1 and _IDENTIFIER.fullmatch(plain) is not None
+    gene = heading in ("IDS", "Ids")
+    named = len(plain) != 1 and not gene and _IDENTIFIER.fullmatch(plain) is not None
     return named or re.search(r"[ _.](?i:id)$|[a-z]I[dD]$", heading.strip()) is not None
 
 
@@ -62,11 +63,9 @@ def is_about_subjects(heading: str) -> bool:
 
 
 def is_key(heading: str, first: bool) -> bool:
-    """Say whether whole numbers under a heading are identifiers. IDS is a gene, and tax a sum."""
-    certain = key(heading).endswith(("id", "index", "unnamed0", "no", "number", "identifier"))
-    return (
-        bool(heading) and is_identifier(heading) and (certain or (first and key(heading) != "ids"))
-    )
+    """Say whether a column's whole numbers are identifiers. Those under "tax" need not be."""
+    endings = ("id", "ids", "index", "unnamed0", "no", "number", "identifier")
+    return bool(heading) and is_identifier(heading) and (first or key(heading).endswith(endings))
 
 
 def words(heading: str) -> list[str]:
@@ -76,7 +75,8 @@ def words(heading: str) -> list[str]:
 
 def telling_words(heading: str) -> set[str]:
     """Return the words of a heading that are usual in annotation and rare in names."""
-    return set(filter(_TELLING_WORD.fullmatch, words(heading)))
+    unnumbered = re.sub(r"[A-Za-z]+\d+", " ", heading)  # Stat1 is a gene, and day3 a sample
+    return set(filter(_TELLING_WORD.fullmatch, words(unnumbered)))
 
 
 def is_covariate(name: str) -> bool:

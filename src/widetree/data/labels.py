@@ -1,7 +1,11 @@
 """Values and names as text, for annotations and messages."""
 
 import math
+import re
 from collections.abc import Sequence
+
+# Samples are often named by the paths of their files. A ratio such as "CD4/CD8" is no path.
+_FOLDERS = re.compile(r"^(?:(?:[A-Za-z]:|~)?[/\\].*[/\\]|.*[/\\](?=[^/\\]+\.[A-Za-z]\w{0,4}$))")
 
 
 def as_label(value: object) -> str:
@@ -12,8 +16,8 @@ def as_label(value: object) -> str:
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:
-    """Quote the first few names, for a message."""
-    shown = ", ".join(quoted(name) for name in names[:most])
+    """Quote the first few names, without their folders, for a message."""
+    shown = ", ".join(quoted(_FOLDERS.sub("", name) or name) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 

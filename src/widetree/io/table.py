@@ -1,6 +1,7 @@
 """A file's contents as they lie in it, before the samples' axis is chosen."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -20,7 +21,6 @@ from widetree.data.dataset import Dataset
 from widetree.data.labels import listed
 
 AXES = ("rows", "columns")
-_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,9 @@ class Table:
         self, samples: str, source: str, keep: Patterns = None, drop: Patterns = None
     ) -> Dataset:
         """Return the data with the given axis as samples, less the columns that are not data."""
+        keep, drop = as_patterns("keep", keep), as_patterns("drop", drop)
+        if restored := self._with_kept_labels(keep):
+            return restored.dataset(samples, source, keep, drop)
         notes = list(self.notes)
         if self.plain and self.samples is None:
             for axis, labels in zip(AXES, (self.column_labels, self.row_labels), strict=True):
@@ -82,7 +85,8 @@ class Table:
         diagonal = np.nan_to_num(filled.diagonal())
         np.fill_diagonal(filled, 0)
         # Distances such as 1 - cosine are left a little off zero by single or double precision.
-        rounding = _ROUNDING * np.abs(filled).max()
+        largest = filled.max(where=np.isfinite(filled), initial=0)
+        rounding = min(1e-6 * max(1, largest), 1e-3 * largest)
         if not (np.abs(diagonal) <= rounding).all() or not (filled >= -rounding).all():
             return self
         if not np.allclose(filled, filled.T, rtol=0, atol=rounding):
@@ -90,9 +94,26 @@ class Table:
         filled = np.maximum(filled, filled.T).clip(min=0)
         return replace(self, values=filled, samples="rows", plain=False, distances=True)
 
-    def _with_samples_in_columns(self, data: Dataset, keep: Patterns, drop: Patterns) -> Dataset:
+    def _with_kept_labels(self, keep: list[str]) -> Self | None:
+        """Take back the numbers that a reader set aside, if `keep` asks for them by name."""
+        found, numbers = [*self.row_labels], {}
+        for at in sorted({at for pattern in set(keep) - {"*"} for at in matching(pattern, found)}):
+            with suppress(ValueError):
+                numbers[found[at]] = [float(text or "nan") for text in self.row_labels[found[at]]]
+        if not numbers or not self.plain or not self.column_names:
+            return None
+        return replace(
+            self,
+            values=np.column_stack([*numbers.values(), self.values]),
+            column_names=[*numbers, *self.column_names],
+            row_labels={key: texts for key, texts in self.row_labels.items() if key not in numbers},
+            column_labels={
+                key: [*[""] * len(numbers), *texts] for key, texts in self.column_labels.items()
+            },
+        )
+
+    def _with_samples_in_columns(self, data: Dataset, keep: list[str], drop: list[str]) -> Dataset:
         """Leave out the columns that are not samples, then the rows that describe the samples."""
-        keep, drop = as_patterns("keep", keep), as_patterns("drop", drop)
         names = data.sample_names
         rows = [
             pattern
