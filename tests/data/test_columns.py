@@ -14,7 +14,23 @@ from widetree.data.frames import as_dataset
 
 N = 40
 GENES = [f"GENE{at}" for at in range(30)]
-SYMBOLS = "TP53 EGFR MYC KRAS BRCA1 GAPDH CD4 CD8A HLA-A C1orf43 ESR1 PTEN VIM KRT18 XIST".split()
+SYMBOLS = [
+    "TP53",
+    "EGFR",
+    "MYC",
+    "KRAS",
+    "BRCA1",
+    "GAPDH",
+    "CD4",
+    "CD8A",
+    "HLA-A",
+    "C1orf43",
+    "ESR1",
+    "PTEN",
+    "VIM",
+    "KRT18",
+    "XIST",
+]
 SAMPLES = ["ctrl_1", "ctrl_2", "ctrl_3", "drug_1", "drug_2", "drug_3"]
 TISSUES = ["liver", "lung", "heart", "brain", "skin", "colon"]
 
@@ -217,7 +233,12 @@ def test_sparse_values_stay_sparse(r):
 
 @pytest.mark.parametrize("error", [2e-16, 2e-7])
 def test_distances_allow_for_rounding(tmp_path, error):
-    rows = [[0, -error, 0.8, 0.9], [-error, error, 0.8, 0.9], [0.8, 0.8, 0, 0.3], [0.9, 0.9, 0.3, 0]]
+    rows = [
+        [0, -error, 0.8, 0.9],
+        [-error, error, 0.8, 0.9],
+        [0.8, 0.8, 0, 0.3],
+        [0.9, 0.9, 0.3, 0],
+    ]
     pd.DataFrame(rows, list("abcd"), list("abcd")).to_csv(tmp_path / "d.csv")
     data = wt.read(tmp_path / "d.csv")
     heights = wt.linkage(data.values, "average", "precomputed")[:, 2]

@@ -53,7 +53,7 @@ def judge(values: Matrix, names: Sequence[str], are_samples: bool) -> Verdict:
         measured = ColumnValues(values, body[:: -(-len(body) // _MOST_COMPARED)])
         width = len(body) + int(outermost.sum())
         found = contrasts(ColumnValues(values, suspects), measured, are_samples, hinted[suspects])
-        for at, contrast in zip(suspects, found, strict=True):
+        for at, contrast in zip(suspects.tolist(), found, strict=True):
             odd = outside[at] or headings.describes_samples(names[at])
             if are_samples or _can_stand_out(measured, width, odd):
                 several = are_samples or width >= _SEVERAL
@@ -134,7 +134,7 @@ def _second_quantity(values: Matrix, names: Sequence[str], columns: Ints) -> Int
             words = [[set(headings.words(names[at])) for at in block] for block in blocks]
             for own, other in (words, words[::-1]):
                 if set.intersection(*own) - set.union(*other):
-                    return min(blocks, key=len)
+                    return np.asarray(min(blocks, key=len))
     return columns[:0]
 
 

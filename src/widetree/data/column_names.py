@@ -55,7 +55,9 @@ class ColumnNames:
         if stem := _commonest(some, len(some)):
             yield np.array([other == stem for other in stems])
         for word in (_FIRST_WORD, _LAST_WORD):
-            if part := _commonest([found[0] for found in map(word.search, some) if found], len(some)):
+            if part := _commonest(
+                [found[0] for found in map(word.search, some) if found], len(some)
+            ):
                 yield np.array([part in other for other in stems])
 
 

@@ -96,7 +96,7 @@ def contrasts(
     narrowest = spreads.min() * np.sqrt(spreads.min() / np.median(spreads))
     steps = (10, 30) if are_samples else (3, 10)
     low, high = body.low.min(), body.high.max()
-    for at in np.flatnonzero(columns.varies & (columns.counts >= _FEWEST_ROWS)):
+    for at in np.flatnonzero(columns.varies & (columns.counts >= _FEWEST_ROWS)).tolist():
         spread, mean = columns.spread[at], columns.mean[at]
         ratio = max(spread / widest, narrowest / spread)
         distant = not low - (high - low) < mean < high + (high - low)
@@ -105,7 +105,7 @@ def contrasts(
         if not hinted[at]:
             flag = columns.bits[at] and mean > 0.1
             faint = mean < np.median(body.mean) and columns.zeros[at] > 0.2 and columns.low[at] >= 0
-            deep = agreement[at] > 0.5 and ratio < _GREATEST_DEPTH and not kind
+            deep = agreement[at] > (0.9 if kind else 0.5) and ratio < _GREATEST_DEPTH
             if deep or (faint and not (flag and (are_samples or body.zeros.max() < 0.2))):
                 continue
         unrelated = profiled and agreement[at] < 0.3 and (hinted[at] or spread > narrowest / 3)
