@@ -305,6 +305,18 @@ def test_a_table_past_the_memory_is_refused(large, monkeypatch):
         read(large[0], "rows")
 
 
+@pytest.mark.parametrize("above", [b"", b"gene,a,b\nx,1,2\n"])
+@pytest.mark.parametrize(
+    ("megabytes", "error", "message"),
+    [(3, InputError, "holds nearly the whole file"), (2000, TooLargeError, "longer than the")],
+)
+def test_one_enormous_line(tmp_path, above, megabytes, error, message):
+    packed = gzip.compress(above) + gzip.compress(b"1.5," * 250_000) * megabytes
+    (tmp_path / "table.csv.gz").write_bytes(packed)
+    with pytest.raises(error, match=f"line {3 if above else 1} .*{message}"):
+        read(tmp_path / "table.csv.gz", "rows")
+
+
 def test_a_missing_file(tmp_path):
     with pytest.raises(InputError, match=r"absent\.csv: No such file"):
         read(tmp_path / "absent.csv")

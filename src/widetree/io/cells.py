@@ -46,6 +46,16 @@ def is_word(cell: str) -> bool:
     return not (is_numeral(cell) or is_missing(cell))
 
 
+def is_label(cell: str) -> bool:
+    """Say whether a cell is a word, and not a faulty number such as "1.5x" or "####"."""
+    return is_word(cell) and not re.match(r"-?\d+\.\d|#[\w#]", cell)
+
+
+def name_pattern(name: str) -> str:
+    """Return what a name shares with the others of a numbered series."""
+    return re.sub(r"\d+", "0", name.strip())
+
+
 def is_whole(cell: str) -> bool:
     return cell.strip().removeprefix("-").isdecimal()
 

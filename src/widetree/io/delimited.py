@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from widetree.io.cells import (
     quoted,
 )
 from widetree.io.grid import Grid
+from widetree.io.levels import names_from, row_levels
 from widetree.io.table import Table
 
 
@@ -26,7 +28,8 @@ class Layout:
 
     Rows `start` to `stop` hold the data. `header` has a heading for each of `width` columns, or
     none. Columns before `lead` are not data, and `names` is the one that names the rows. In a
-    `strict` layout, all the others must hold numbers.
+    `strict` layout, all the others must hold numbers, or those in `data` if it lists any. The
+    columns' annotations are in `label_rows`, or already taken from the header as `labels`.
     """
 
     header: Sequence[str]
@@ -39,6 +42,8 @@ class Layout:
     strict: bool = True
     ragged: bool = False
     notes: Sequence[str] = ()
+    data: Sequence[int] = ()
+    labels: Sequence[tuple[str, Sequence[str]]] = ()
 
     def heading(self, column: int) -> str:
         return self.header[column].strip() if self.header else ""
@@ -52,7 +57,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
         cells + [""] * (layout.width - len(cells))
         for cells in grid.sample(layout.start, layout.stop)
     ]
-    numeric = [
+    numeric = list(layout.data) or [
         column
         for column in range(layout.lead, layout.width)
         if layout.strict
@@ -62,7 +67,7 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
     if not numeric:
         raise InputError("the table has no column of numbers")
     seen = [cells[at] for cells in sample for at in numeric[:100]]
-    notation = _notation(grid, layout, seen)
+    notation = _notation(grid, layout, seen, set(numeric))
     body = Body(grid, layout.start, layout.stop, layout.width, numeric, notation, layout.ragged)
     values, texts, unreadable = body.parse()
 
@@ -87,20 +92,22 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
         values, numeric = values.take(kept, axis=1), [numeric[at] for at in kept]
 
     columns = {column: list(map(str.strip, texts[column])) for column in sorted(texts)}
-    names = _name_column(layout, columns)
+    names, name_column = _row_names(layout, columns)
     row_labels: dict[str, list[str]] = {}
     for column, cells in columns.items():
-        if column != names and any(cells):
+        if column != name_column and any(cells):
             headings.add_label(row_labels, layout.heading(column), label_cells(cells))
     column_labels: dict[str, list[str]] = {}
+    labels = list(layout.labels)
     for row in layout.label_rows:
-        cells = grid.cells(row) + [""] * layout.width
-        heading = next(filter(str.strip, cells[: layout.lead]), "")
-        headings.add_label(column_labels, heading, label_cells([cells[at] for at in numeric]))
+        padded = grid.cells(row) + [""] * layout.width
+        labels.append((next(filter(str.strip, padded[: layout.lead]), ""), padded))
+    for heading, level in labels:
+        headings.add_label(column_labels, heading, label_cells([level[at] for at in numeric]))
     return Table(
         values,
         format,
-        row_names=() if names is None else columns[names],
+        row_names=names,
         column_names=[layout.heading(column) for column in numeric] if layout.header else (),
         row_labels=row_labels,
         column_labels=column_labels,
@@ -110,13 +117,34 @@ def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = N
     )
 
 
-def _notation(grid: Grid, layout: Layout, cells: list[str]) -> Notation:
+def _notation(grid: Grid, layout: Layout, cells: list[str], numeric: set[int]) -> Notation:
     if grid.separator != "," and not any(mark in "".join(cells) for mark in ",."):
         # Whole numbers so far, but a decimal comma may come in any row.
         rows = (row for row in range(layout.start, layout.stop) if "," in grid.rows[row])
         for _, row in zip(range(50), rows, strict=False):
-            cells = cells + grid.cells(row)[layout.lead :]
+            cells = cells + [cell for at, cell in enumerate(grid.cells(row)) if at in numeric]
     return notation_of(cells, grid.separator)
+
+
+def _row_names(layout: Layout, columns: dict[int, list[str]]) -> tuple[Sequence[str], int | None]:
+    """Return the rows' names and their column, unless they are joined from several."""
+    column = _name_column(layout, columns)
+    if column is None:
+        return (), None
+    names, heading = columns[column], layout.heading(column)
+    groups = len(set(names) - {""})
+    if (
+        layout.strict
+        or 3 * groups > 2 * len(names)
+        or (heading and headings.is_identifier(heading))
+    ):
+        return names, column
+    leading = list(takewhile(columns.__contains__, range(column, layout.width)))
+    if not (levels := row_levels([columns[at] for at in leading])):
+        return names, column
+    columns.update(zip(leading, map(list, levels), strict=False))
+    names, used = names_from(levels)
+    return names, None if used is None else leading[used]
 
 
 def _name_column(layout: Layout, columns: dict[int, list[str]]) -> int | None:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mode
 from typing import Self
 
@@ -15,6 +15,7 @@ _SPACED_CELL = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _QUOTED = re.compile(r'"[^"]*"')
 _MOST_LINES_IN_A_CELL = 20
 _SAMPLED_CHARACTERS = 30_000
+_LONG_LINE = 2**20
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Grid:
     @classmethod
     def from_lines(cls, lines: Sequence[str], separator: str = "", first: int = 1) -> Self:
         """Find the separator unless it is given, and rejoin cells that hold line breaks."""
+        _check_line_ends(lines, first)
         separator = separator or _separator(lines)
         blank = re.compile(rf'[\s"{re.escape(separator)}]*').fullmatch
         if separator != " " and not any(map(blank, lines)) and not any(map(_is_open, lines)):
@@ -48,6 +50,12 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        """Return a grid of some of the rows."""
+        return replace(
+            self, rows=[self.rows[at] for at in rows], lines=[self.lines[at] for at in rows]
+        )
 
     def cells(self, row: int) -> list[str]:
         return split(self.rows[row], self.separator)
@@ -91,6 +99,16 @@ def trimmed(cells: list[str]) -> list[str]:
     while end and not cells[end - 1].strip():
         end -= 1
     return cells[:end]
+
+
+def _check_line_ends(lines: Sequence[str], first: int) -> None:
+    """Refuse a file that is nearly all one long line, before that is split into cells."""
+    lengths = list(map(len, lines))
+    if (longest := max(lengths, default=0)) > max(_LONG_LINE, 0.98 * sum(lengths)):
+        raise InputError(
+            f"line {first + lengths.index(longest)} holds nearly the whole file, in {longest:,} "
+            "characters; a table needs a line for each row"
+        )
 
 
 def _with_tabs(row: str) -> str:

@@ -14,9 +14,11 @@ from widetree.io.cells import (
     is_whole,
     is_word,
     listed,
+    name_pattern,
 )
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid, columns_of, trimmed
+from widetree.io.levels import row_levels_end, stacked_header
 from widetree.io.other_rows import without_other_rows
 
 # Enough columns to judge a row by.
@@ -25,8 +27,11 @@ _JUDGED = 200
 Rows = Sequence[Sequence[str]]
 
 
-def find_layout(grid: Grid) -> Layout:
-    """Work out a plain table's layout from its first rows, its last, and a sample of the rest."""
+def find_layout(grid: Grid, first_data: int = 0) -> Layout:
+    """Work out a plain table's layout from its first rows, its last, and a sample of the rest.
+
+    The rows before `first_data` are known to hold no data.
+    """
     sample = _data_rows(grid)
     width = median_high(len(trimmed(cells)) for cells in sample)
     sample = [cells + [""] * (width - len(cells)) for cells in sample]
@@ -40,12 +45,15 @@ def find_layout(grid: Grid) -> Layout:
     judged = [column for column in numeric if column > margin] or numeric
 
     top = _skip_titles(grid, width, judged)
-    notes = [f"Skipped {grid.quote(range(top))} above the table."] if top else []
     first = grid.cells(top)
     below = [cells for cells in sample if trimmed(list(cells)) != trimmed(first)] or sample
     header: list[str] = []
     short = _is_short_header(first, below)
-    if short or _is_header(first + [""] * width, below, margin, judged):
+    if not short and (layout := _under_stacked_header(grid, top, below, margin, width)):
+        judged = [column for column in judged if column >= layout.lead] or judged
+        return without_other_rows(grid, layout, judged)
+    notes = _note_on_titles(grid, top)
+    if short or top < first_data or _is_header(first + [""] * width, below, margin, judged):
         header = trimmed(first)
         header[0] = header[0].removeprefix("#")
         header = [""] * short + header
@@ -60,12 +68,42 @@ def find_layout(grid: Grid) -> Layout:
     lead = margin + named
     judged = [column for column in numeric if column >= lead] or judged
 
+    start = top + bool(header)
     if named and header:
         lead = _annotation_end(header, below, lead)
+        lead = row_levels_end(grid, start, header, margin, lead)
     names = margin if named else None
-    start = top + bool(header)
     layout = Layout(header, width, start, len(grid), lead, names, strict=False, notes=notes)
     return without_other_rows(grid, layout, judged)
+
+
+def _under_stacked_header(
+    grid: Grid, top: int, sample: Rows, margin: int, width: int
+) -> Layout | None:
+    first = grid.cells(top) + [""] * width
+    sample = sample[len(sample) // 2 :]  # well below the header
+    lead = margin + 1
+    while lead < width - 1 and is_text(cells[lead] for cells in sample):
+        lead += 1
+    found = stacked_header(grid, top, margin, lead, width)
+    if found is None or not (found.has_index_names or _has_names(first, sample, margin)):
+        return None
+    lead = _annotation_end(found.names, sample, found.lead)
+    return Layout(
+        found.names,
+        width,
+        found.stop,
+        len(grid),
+        row_levels_end(grid, found.stop, found.names, margin, lead),
+        margin,
+        labels=found.labels,
+        strict=False,
+        notes=_note_on_titles(grid, found.top),
+    )
+
+
+def _note_on_titles(grid: Grid, top: int) -> list[str]:
+    return [f"Skipped {grid.quote(range(top))} above the table."] if top else []
 
 
 def _data_rows(grid: Grid) -> list[list[str]]:
@@ -169,7 +207,7 @@ def _is_header(first: list[str], sample: Rows, margin: int, judged: list[int]) -
         )
     if headings.is_identifier(corner):
         return True
-    if _pattern(corner) in set(map(_pattern, names)) and re.search(r"\d", corner):
+    if name_pattern(corner) in set(map(name_pattern, names)) and re.search(r"\d", corner):
         return False
     if words:
         return True
@@ -187,7 +225,7 @@ def _has_names(header: list[str], sample: Rows, margin: int) -> bool:
         return False
     if any(re.match(r"0\d", cell) for cell in cells):
         return True
-    if _pattern(header[margin]) == _pattern(header[margin + 1]):
+    if name_pattern(header[margin]) == name_pattern(header[margin + 1]):
         return False
     distinct = len(set(cells)) == len(cells) >= 10
     return distinct and sum(map(is_whole, others)) * 2 < len(others)
@@ -224,11 +262,7 @@ def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
 
 
 def _is_one_of(heading: str, others: Sequence[str]) -> bool:
-    return _pattern(heading) in map(_pattern, others[:_JUDGED])
-
-
-def _pattern(name: str) -> str:
-    return re.sub(r"\d+", "0", name.strip())
+    return name_pattern(heading) in map(name_pattern, others[:_JUDGED])
 
 
 def _is_monotonic(cells: list[str]) -> bool:

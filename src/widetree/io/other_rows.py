@@ -1,11 +1,10 @@
 """The rows at either end of a table that are not data: labels, totals and remarks."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from widetree.data import headings
-from widetree.io.cells import is_comment, is_fractional, is_missing, is_numeral, is_word
+from widetree.io.cells import is_comment, is_fractional, is_label, is_missing, is_numeral, is_word
 from widetree.io.delimited import Layout
 from widetree.io.grid import Grid
 
@@ -47,9 +46,7 @@ def _is_label_row(cells: list[str], margin: int, judged: Sequence[int]) -> bool:
         return all(len(label) < 4 or is_word(label) for label in labels) and not is_fractional(
             labels
         )
-    # A row of "1.5x" or "####" is faulty data, not labels.
-    words = sum(is_word(label) and not re.match(r"-?\d+\.\d|#[\w#]", label) for label in labels)
-    return len(labels) > 1 and 2 * words > len(labels)
+    return len(labels) > 1 and 2 * sum(map(is_label, labels)) > len(labels)
 
 
 def _is_footer(grid: Grid, row: int, width: int, margin: int) -> bool:
