@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from widetree._runtime.errors import InputError
 from widetree.data import headings
-from widetree.data.columns import Patterns
+from widetree.data.columns import Patterns, as_patterns, matching
 from widetree.io.cells import listed
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, trimmed
@@ -92,15 +91,9 @@ def _read_maxquant(
 
 def _quantity_columns(header: Sequence[str], keep: Patterns) -> list[int]:
     """Return the best kind of quantity among the columns asked for, or else all of those."""
-    patterns = [keep] if isinstance(keep, str) else list(keep or ["*"])
     columns: set[int] = set()
-    for pattern in patterns:
-        matched = [
-            at
-            for at, heading in enumerate(header)
-            if heading == pattern or fnmatchcase(heading, pattern)
-        ]
-        if not matched:
+    for pattern in as_patterns("keep", keep) or ["*"]:
+        if not (matched := matching(pattern, header)):
             raise InputError(
                 f"keep={pattern!r} matches no column of this MaxQuant table, which has "
                 f"{listed([header[at] for at in _best_quantity(header, range(len(header)))])}"
