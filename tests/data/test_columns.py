@@ -250,3 +250,23 @@ def test_distances_allow_for_rounding(tmp_path, error):
 def test_a_negative_distance_is_no_rounding(tmp_path):
     (tmp_path / "d.csv").write_text(",a,b,c\na,0,-0.01,1\nb,-0.01,0,1\nc,1,1,0\n")
     assert not wt.read(tmp_path / "d.csv", samples="rows").distances
+
+
+@pytest.mark.parametrize("summary", ["sum", "mean"])
+def test_a_summary_of_the_samples_is_no_sample(by_columns, r, summary):
+    frame = counts(r, SAMPLES)
+    assert by_columns(frame.assign(overall=frame.agg(summary, axis=1))).values.shape == (6, 300)
+
+
+def test_two_whole_quantities_but_not_blanks(by_columns, r):
+    frame = counts(r, SAMPLES)
+    with pytest.raises(InputError, match="Spectra ctrl_1"):
+        by_columns((frame * 10**5).add_prefix("Area ").join(frame.add_prefix("Spectra ")))
+    names = ["ctrl_1", "ctrl_2", "blank_1", "blank_2"]
+    assert by_columns(counts(r, names, np.array([1, 1, 0.002, 0.002]))).values.shape == (4, 300)
+
+
+def test_age_is_data_among_other_clinical_measures(opened, r):
+    names = "age Height Weight BMI Glucose Chol HDL SBP DBP Creatinine ALT platelets".split()
+    frame = (8 + normal(r, names)) * [6, 20, 9, 3, 0.6, 25, 6, 15, 10, 0.1, 4, 30_000]
+    assert opened(frame.round(dict.fromkeys(names[::2], 0))).values.shape == frame.shape

@@ -54,10 +54,12 @@ def judge(values: Matrix, names: Sequence[str], are_samples: bool) -> Verdict:
         width = len(body) + int(outermost.sum())
         found = contrasts(ColumnValues(values, suspects), measured, are_samples, hinted[suspects])
         for at, contrast in zip(suspects.tolist(), found, strict=True):
-            odd = outside[at] or headings.describes_samples(names[at])
-            if are_samples or _can_stand_out(measured, width, odd):
+            if are_samples or _can_stand_out(names[at], outside[at], measured, width):
                 several = are_samples or width >= _SEVERAL
                 points[at] = _points(names[at], outside[at], hinted[at], contrast, several)
+                # Unlike a gene among genes, a plain word has no reason to dwarf equal features.
+                if not are_samples and measured.of_one_scale and names[at].islower():
+                    points[at] = max(points[at], contrast.scale * several)
     points[_cut_off(points, outside) & (points == 1)] = _DOUBTFUL
     if (points[~certain] >= _PLAIN).sum() > _MANY:  # a second block of measurements, perhaps
         points[~certain] = points[~certain].clip(max=_DOUBTFUL)
@@ -67,12 +69,13 @@ def judge(values: Matrix, names: Sequence[str], are_samples: bool) -> Verdict:
     return Verdict(np.flatnonzero(points >= _PLAIN).tolist(), doubtful.tolist())
 
 
-def _can_stand_out(features: ColumnValues, width: int, oddly_named: bool) -> bool:
+def _can_stand_out(name: str, outside: bool, features: ColumnValues, width: int) -> bool:
     """In a table of mixed units, to be unlike the other features is to be like them."""
-    if oddly_named:
-        return width >= _SEVERAL or features.of_one_scale
-    alike = width >= _MANY or (width >= _SEVERAL and features.of_one_scale)
-    return alike and features.of_one_kind
+    if features.of_one_scale:
+        return outside or headings.is_about_subjects(name) or width >= _SEVERAL
+    if features.of_one_kind:
+        return width >= (_SEVERAL if outside else _MANY)
+    return outside and width >= _MANY
 
 
 def _points(name: str, outside: bool, hinted: bool, contrast: Contrast, several: bool) -> int:
@@ -126,15 +129,22 @@ def _cut_off(points: Ints, outside: Bools) -> Bools:
 
 
 def _second_quantity(values: Matrix, names: Sequence[str], columns: Ints) -> Ints:
-    """Find counts beside another measure of the same samples, as in a_count, a_tpm, b_count..."""
-    if len(columns) <= 10 * _MOST_COMPARED and values.shape[0] >= _SEVERAL:
-        summary = ColumnValues(values, columns)
-        blocks = [columns[summary.varies & (summary.whole == whole)] for whole in (True, False)]
-        if min(map(len, blocks)) >= 2:
-            words = [[set(headings.words(names[at])) for at in block] for block in blocks]
-            for own, other in (words, words[::-1]):
-                if set.intersection(*own) - set.union(*other):
-                    return np.asarray(min(blocks, key=len))
+    """Find another measure of the same samples, as in a_count, a_tpm, b_count, b_tpm."""
+    if not 4 <= len(columns) <= 10 * _MOST_COMPARED or values.shape[0] < _SEVERAL:
+        return columns[:0]
+    summary = ColumnValues(values, columns)
+    half = len(columns) // 2
+    narrow, wide = np.sort(summary.spread)[half - 1 : half + 1]
+    for by_scale, marked in enumerate([summary.whole, summary.spread < wide / 100]):
+        blocks = columns[summary.varies & marked], columns[summary.varies & ~marked]
+        if min(map(len, blocks)) < 2 or (by_scale and narrow > wide / 100):
+            continue
+        words = [[set(headings.words(names[at])) for at in block] for block in blocks]
+        used = [set.union(*block) for block in words]
+        titled = set.intersection(*words[0]) - used[1] or set.intersection(*words[1]) - used[0]
+        # Blanks are faint too, but share no word with the samples.
+        if titled and (not by_scale or used[0] & used[1]):
+            return np.asarray(min(blocks, key=len))
     return columns[:0]
 
 

@@ -33,14 +33,14 @@ class ColumnValues:
         known = np.isfinite(cells)
         self.counts = known.sum(axis=0)
         cells[~known] = 0
-        np.clip(cells, -1e150, 1e150, out=cells)  # squares stay finite
+        np.clip(cells, -1e100, 1e100, out=cells)  # squares and ratios stay finite
         present = np.maximum(self.counts, 1)
         self.mean = cells.sum(axis=0) / present
         self.cells = np.where(known, cells, self.mean)
         self.spread = np.sqrt(((self.cells - self.mean) ** 2).sum(axis=0) / present)
         self.low = cells.min(axis=0, where=known, initial=np.inf)
         self.high = cells.max(axis=0, where=known, initial=-np.inf)
-        self.varies = self.high > self.low
+        self.varies = (self.high > self.low) & (self.spread > 0)
         self.whole = (cells == np.rint(cells)).all(axis=0)
         self.bits = self.whole & (self.low >= 0) & (self.high <= 1)
         self.zeros = (cells == 0).mean(axis=0)
@@ -102,7 +102,9 @@ def contrasts(
         distant = not low - (high - low) < mean < high + (high - low)
         scale = min(2, sum(int(ratio > step) for step in steps) + int(distant))
         kind = _kind(columns, at, body)
-        if not hinted[at]:
+        if _sums_up(columns.cells[:, at], body):
+            kind = 2
+        elif not hinted[at]:
             flag = columns.bits[at] and mean > 0.1
             faint = mean < np.median(body.mean) and columns.zeros[at] > 0.2 and columns.low[at] >= 0
             deep = agreement[at] > (0.9 if kind else 0.5) and ratio < _GREATEST_DEPTH
@@ -113,6 +115,15 @@ def contrasts(
             kind = max(kind, 1)
         found[at] = Contrast(kind, scale)
     return found
+
+
+def _sums_up(cells: Array, body: ColumnValues) -> bool:
+    """Recognise the total or the mean of the other columns."""
+    summaries = body.cells.sum(axis=1), body.cells.mean(axis=1)
+    # One column may dominate a sum, and identical replicates equal their mean.
+    copied = (np.abs(body.cells.T - cells).max(axis=1) < 2e-3 * cells.std()).any()
+    close = (np.abs(cells - summary).max() < 1e-3 * summary.std() for summary in summaries)
+    return len(cells) >= 10 and not copied and any(close)
 
 
 def _kind(columns: ColumnValues, at: int, body: ColumnValues) -> int:

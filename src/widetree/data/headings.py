@@ -25,6 +25,7 @@ _TELLING_WORD = re.compile(
     r"|counts?|num|number|tokens|score|pval|p?value|padj|qval|fdr|fc|fold|stat|weight|mw|mass|kda"
     r"|mz|rt|charge|mean|average|avg|median|sd|stdev|variance|total|sum|percent|pct|age|bmi"
     r"|years?|months?|days?|sex|gender|dose|time|stage|grade|purity|rin|depth|batch|plate|status"
+    r"|y|outcome|response"
 )
 _COVARIATE = re.compile(r"age(?:years)?|dose|time(?:point)?|stage|grade|eweight|eorder")
 _SUMMARY = re.compile(
