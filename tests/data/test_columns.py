@@ -267,6 +267,19 @@ def test_two_whole_quantities_but_not_blanks(by_columns, r):
 
 
 def test_age_is_data_among_other_clinical_measures(opened, r):
-    names = "age Height Weight BMI Glucose Chol HDL SBP DBP Creatinine ALT platelets".split()
+    names = [
+        "age",
+        "Height",
+        "Weight",
+        "BMI",
+        "Glucose",
+        "Chol",
+        "HDL",
+        "SBP",
+        "DBP",
+        "Creatinine",
+        "ALT",
+        "platelets",
+    ]
     frame = (8 + normal(r, names)) * [6, 20, 9, 3, 0.6, 25, 6, 15, 10, 0.1, 4, 30_000]
     assert opened(frame.round(dict.fromkeys(names[::2], 0))).values.shape == frame.shape
