@@ -19,23 +19,37 @@ from sklearn.metrics import adjusted_rand_score
 import widetree as wt
 
 VST = """
-arguments <- commandArgs(TRUE)
-shape <- as.integer(arguments[3:4])
-counts <- matrix(readBin(arguments[1], "integer", prod(shape)), shape[2])
 suppressMessages(library(DESeq2))
-set <- DESeqDataSetFromMatrix(counts, data.frame(sample = seq_len(shape[1])), ~1)
-set <- estimateSizeFactors(set, type = if (mean(rowMins(counts) > 0) > 0.1) "ratio" else "poscounts")
-logged <- vst(set, nsub = min(1000, sum(rowMeans(counts(set, normalized = TRUE)) > 5)))
-writeBin(as.vector(assay(logged)), arguments[2])
+for (file in commandArgs(TRUE)) {
+  numbers <- readBin(paste0(file, ".counts"), "integer", 1e8)
+  counts <- matrix(numbers[-1], numbers[1])
+  set <- DESeqDataSetFromMatrix(counts, data.frame(sample = seq_len(ncol(counts))), ~1)
+  complete <- mean(rowMins(counts) > 0) > 0.1
+  set <- estimateSizeFactors(set, type = if (complete) "ratio" else "poscounts")
+  expressed <- sum(rowMeans(counts(set, normalized = TRUE)) > 5)
+  writeBin(as.vector(assay(vst(set, nsub = min(1000, expressed)))), file)
+}
 """
 
 
-def deseq2(counts, file):
-    if not file.exists():
-        counts.astype(np.int32).tofile(source := file.with_suffix(".counts"))
-        command = ["Rscript", "-e", " ; ".join(VST.strip().splitlines()), source, file]
-        subprocess.run([*command, *map(str, counts.shape)], check=True, capture_output=True)
-    return np.fromfile(file).reshape(counts.shape)
+def draws(folder, cache):
+    """Yield each subsample's set, counts and classes, and the file of DESeq2's answer."""
+    for labelled in labelled_sets(folder):
+        if labelled.scale == "counts" and labelled.kind != "text":
+            raw = labelled.raw
+            for draw, rows in enumerate(labelled.subsamples(3, 300)):
+                counts = raw[rows][:, raw[rows].any(axis=0)]
+                yield labelled, counts, labelled.classes[rows], cache / f"{labelled.name}-{draw}"
+
+
+def run_deseq2(folder, cache):
+    files = []
+    for _, counts, _, file in draws(folder, cache):
+        if not file.exists():
+            np.append(counts.shape[1], counts).astype(np.int32).tofile(f"{file}.counts")
+            files.append(file)
+    (cache / "vst.R").write_text(VST)
+    subprocess.run(["Rscript", cache / "vst.R", *files], check=True, capture_output=True)
 
 
 def scanpy(counts, whole_recipe):
@@ -52,25 +66,20 @@ def scanpy(counts, whole_recipe):
 
 def main(folder, cache):
     warnings.simplefilter("ignore")
+    run_deseq2(folder, Path(cache))
     scores = {}
-    for labelled in labelled_sets(folder):
-        if labelled.scale != "counts" or labelled.kind == "text":
-            continue
-        raw = labelled.raw
-        for draw, rows in enumerate(labelled.subsamples(3, 300)):
-            counts, classes = raw[rows], labelled.classes[rows]
-            counts = counts[:, counts.any(axis=0)]
-            versions = {
-                "widetree": wt.prepare(counts, transform="counts").dataset.values,
-                "DESeq2 vst": deseq2(counts, Path(cache, f"{labelled.name}-{draw}")),
-                "scanpy, log1p": scanpy(counts, False),
-                "scanpy, variable genes and PCA": scanpy(counts, True),
-            }
-            for name, values in versions.items():
-                for metric in ("euclidean", "diffused"):
-                    tree = wt.Tree.from_linkage(wt.linkage(values, "ward", metric))
-                    score = adjusted_rand_score(classes, tree.cut(len(set(classes))))
-                    scores.setdefault((metric, name), []).append((labelled, score))
+    for labelled, counts, classes, file in draws(folder, Path(cache)):
+        versions = {
+            "widetree": wt.prepare(counts, transform="counts").dataset.values,
+            "DESeq2 vst": np.fromfile(file).reshape(counts.shape),
+            "scanpy, log1p": scanpy(counts, False),
+            "scanpy, variable genes and PCA": scanpy(counts, True),
+        }
+        for name, values in versions.items():
+            for metric in ("euclidean", "diffused"):
+                tree = wt.Tree.from_linkage(wt.linkage(values, "ward", metric))
+                score = adjusted_rand_score(classes, tree.cut(len(set(classes))))
+                scores.setdefault((metric, name), []).append((labelled, score))
     print("| Tree | Transform | Held-out studies | Other studies |\n| --- | --- | --- | --- |")
     for (metric, name), found in sorted(scores.items(), key=lambda item: item[0][0]):
         halves = [by_study(one for one in found if one[0].held_out == out) for out in (True, False)]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.errors import one_of
-from widetree._runtime.files import staged
+from widetree._runtime.files import protecting, staged
 from widetree._runtime.progress import log
 from widetree.io.spreadsheet import csv_text
 from widetree.pipeline.archive import write_archive
@@ -42,7 +42,7 @@ def write_outputs(
         texts["report.html"] = _report(run)
     elif report := _own_report(Path(folder), texts["clusters.csv"]):
         texts["report.html"] = report
-    with staged(folder) as scratch:
+    with protecting(run.dataset.source), staged(folder) as scratch:
         for name, text in texts.items():
             # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
             encoding = "utf-8-sig" if name.endswith(".csv") else "utf-8"

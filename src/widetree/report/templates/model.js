@@ -109,8 +109,9 @@ class Cuts {
   }
 
   countAt(height) {
+    const limit = height + 1e-12 * Math.abs(height); // allows for rounding, as Tree.cut does
     let undone = 0;
-    while (undone < this.topDown.length && this.levelOf(undone) > height) undone++;
+    while (undone < this.topDown.length && this.levelOf(undone) > limit) undone++;
     return undone + 1;
   }
 
