@@ -24,6 +24,11 @@ SEEDS = {
     "csv": [
         'Title\n\ngene,Entrez,a,"b,c"\nclass,,u,v\nx,7,1.5,NA\ny,8,3,4\nTotal,,4.5,4\n',
         "a;b\nx;1,5;2\ny;3;4.000,5\n",
+        "arm,u,,v,\nhours,6,24,6,24\ngene,,,,\nx,1.5,2,3,4\ny,5,6,7,#REF!\n",
+        "arm,rep,a,b\nu,1,1.5,2\n,2,3,4\nv,1,5,6\n,2,7,8\n",
+        ",a,b\nx,TRUE,FALSE\ny,NA,TRUE\n",
+        "Protein IDs,Intensity,LFQ intensity a,Reverse\nx,1,2,\ny,3,4,+\n",
+        "Protein.Group,Genes,N.Sequences,a.raw,b.raw\nx,g,1,2,\ny,,3,4,5\n",
         "# x y\n1 2\n3 4\n",
         "\ta\tb\na\t0\t1\nb\t1\t0\n",
         "Geneid\tChr\tStart\tEnd\tStrand\tLength\ta\nx\t1\t2\t3\t+\t4\t5\n",

@@ -94,6 +94,13 @@ def test_a_level_of_unique_names_names_the_samples(saved, order, axis):
     assert data.annotations == {"arm": tuple(sheet["arm"])}
 
 
+def test_levels_over_rows_without_names(load):
+    frame = frame_of(GENES, DESIGNS["hours"])
+    assert_allclose(load(frame.to_csv(index=False)).values, frame.T)
+    counts = load("ctrl,ctrl,ko,ko\n10,25,31,47\n5,6,7,8\n0,3,9,1\n")
+    assert counts.values.shape == (4, 3)
+
+
 def test_a_level_of_irregular_numbers_under_the_names(saved):
     samples = pd.MultiIndex.from_arrays([list("abc"), [71.5, 80.2, 66.1]], names=["sample", "kg"])
     data = read(saved(frame_of(FEATURES["named"], samples)), "columns")

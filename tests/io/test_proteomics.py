@@ -139,6 +139,14 @@ def test_dia_nn_matrices(load, columns, names, runs):
     assert_array_equal(data.values.T, QUANTITIES)
 
 
+def test_a_row_of_totals_is_no_protein(groups, load):
+    matrix = pd.DataFrame(PROTEINS | PRECURSORS).join(pd.DataFrame(QUANTITIES, columns=RUNS))
+    for frame in (groups, matrix):
+        total = {frame.columns[0]: "Total", **frame.sum(numeric_only=True)}
+        data = load(pd.concat([frame, pd.DataFrame([total])]))
+        assert_array_equal(data.values, load(frame).values)
+
+
 def test_dia_nns_main_report_is_refused(load):
     runs = {"File.Name": RUNS, "Run": list("abc")}
     with pytest.raises(InputError, match="pg_matrix"):

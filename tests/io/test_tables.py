@@ -153,6 +153,18 @@ def test_thousands_separators_where_they_are_plain(load):
     assert_array_equal(data.values, [[1234.5, 2.5], [2e6, 3.25]])
 
 
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (("1\xa0064\xa0812,5", "2\xa0000,25", "7", "3 100,5"), [1064812.5, 2000.25, 7, 3100.5]),
+        (("1.131.942", "2.000", "7", "3.100.500"), [1131942, 2000, 7, 3100500]),
+    ],
+)
+def test_continental_thousands_among_tabs(load, cells, values):
+    data = load("g\ta\tb\nx\t{}\t{}\ny\t{}\t{}\n".format(*cells), "rows")
+    assert_array_equal(data.values.ravel(), values)
+
+
 def test_annotation_rows_and_columns_are_not_data(load):
     data = load(
         "probe,Entrez ID,chr,symbol,Length,s1,s2,s3,notes\n"

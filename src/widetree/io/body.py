@@ -84,17 +84,18 @@ class Body:
     def _cut(self, block: slice) -> tuple[Texts, bytes] | None:
         """Cut the text from both ends of each row, if that leaves just its numbers."""
         mark = self.grid.separator
-        before, after = self.numeric[0], self.width - 1 - self.numeric[-1]
         rows = self.grid.rows[self.start + block.start : self.start + block.stop]
-        if before + after < len(self._others):
-            return None
-        if {row.count(mark) for row in rows} != {self.width - 1}:
+        stored, *irregular = {row.count(mark) + 1 for row in rows}
+        before, last = self.numeric[0], self.numeric[-1]
+        if irregular or stored < self.width or last + 1 - before > len(self.numeric):
             return None
         *columns, lines = zip(*[row.rstrip("\n").split(mark, before) for row in rows], strict=True)
-        if after:
+        if after := stored - 1 - last:
             lines, *trailing = zip(*[line.rsplit(mark, after) for line in lines], strict=True)
             columns += trailing
-        texts: Texts = list(map(_unquoted, columns))
+        if any(map(any, columns[len(self._others) :])):  # not just trailing separators
+            return None
+        texts: Texts = list(map(_unquoted, columns[: len(self._others)]))
         numbers = "\n".join([*lines, ""]).encode()
         if b'"' in numbers or any('"' in "".join(cells) for cells in texts):
             return None

@@ -132,9 +132,10 @@ def notation_of(cells: Sequence[str], separator: str) -> Notation:
 
     It takes two cells to depart from the usual, so that one typo stays an error.
     """
-    if separator != ";" and "," not in "".join(cells):
+    if separator != ";" and not re.search(r",|\.\d{3}\.", "\n".join(cells)):
         return Notation()
     marked = [cell.strip() for cell in cells if "," in cell or "." in cell]
+    marked = [re.sub(r"[^-\d.,]", "", cell) if _SPACED.fullmatch(cell) else cell for cell in marked]
     decimal = {mark: [cell for cell in marked if _DECIMAL[mark].fullmatch(cell)] for mark in ".,"}
     grouped = {mark: [cell for cell in marked if _GROUPED[mark].fullmatch(cell)] for mark in ".,"}
     votes = {

@@ -86,16 +86,19 @@ def _under_stacked_header(
     while lead < width - 1 and is_text(cells[lead] for cells in sample):
         lead += 1
     found = stacked_header(grid, top, margin, lead, width)
-    if found is None or not (found.has_index_names or _has_names(first, sample, margin)):
+    if not (found and found.has_index_names) and not _has_names(first, sample, margin):
+        found = stacked_header(grid, top, margin, margin, width)
+    if found is None:
         return None
+    named = found.lead > margin
     lead = _annotation_end(found.names, sample, found.lead)
     return Layout(
         found.names,
         width,
         found.stop,
         len(grid),
-        row_levels_end(grid, found.stop, found.names, margin, lead),
-        margin,
+        row_levels_end(grid, found.stop, found.names, margin, lead) if named else margin,
+        margin if named else None,
         labels=found.labels,
         strict=False,
         notes=_note_on_titles(grid, found.top),

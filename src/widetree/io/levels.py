@@ -47,7 +47,8 @@ def stacked_header(
 ) -> StackedHeader | None:
     """Find a header of several rows that takes in `row`, the first that reaches across the table.
 
-    The rows' names are in column `margin`, and the numbers start at `lead` or later.
+    The table starts in column `margin`. Its numbers start at `lead` or later, which is `margin`
+    too if the rows have no names.
     """
     first = max(0, row - _MOST_LEVELS)
     rows: list[list[str]] = []
@@ -72,7 +73,8 @@ def names_from(levels: Sequence[Level]) -> tuple[list[str], int | None]:
     """Return the level that tells all apart and its number, or else the levels joined."""
     unique = [at for at, level in enumerate(levels) if all(level) and _are_distinct([level])]
     if not unique:
-        return ["_".join(filter(None, parts)) for parts in zip(*levels, strict=True)], None
+        varied = [level for level in levels if len(set(level)) > 1] or levels
+        return ["_".join(filter(None, parts)) for parts in zip(*varied, strict=True)], None
     number = max(unique, key=lambda at: is_word(levels[at][0]))
     return list(levels[number]), number
 
@@ -106,7 +108,7 @@ def _count_levels(
     """Return how many of the rows are levels, and the row of index names under them, if any."""
     if sum(map(bool, rows[0][lead:])) < 2:
         return 0, ()
-    index_names = _index_names(rows, margin, lead)
+    index_names = _index_names(rows, margin, lead) if lead > margin else ()
     end = rows.index(index_names) if index_names else None
     lead = max(lead, len(trimmed(list(index_names))))
     levels = [row[lead:] for row in rows]
@@ -117,7 +119,8 @@ def _count_levels(
     grouped = not _are_distinct([levels[0]]) or not all(levels[0])
     count = 1
     while count < len(rows) - 1 and (grouped if count == 1 else not tell_apart(count)):
-        if not _is_level(_corner(rows[count], lead), levels[: count + 1], levels[-1]):
+        heading = _corner(rows[count], lead) if lead > margin else None
+        if not _is_level(heading, levels[: count + 1], levels[-1]):
             break
         count += 1
     # pandas ends its header with the index's names or, in a workbook, with a blank row.
@@ -141,18 +144,19 @@ def _index_names(rows: Sequence[Level], margin: int, lead: int) -> Level:
     return ()
 
 
-def _is_level(heading: str, levels: Sequence[Level], data: Level) -> bool:
+def _is_level(heading: str | None, levels: Sequence[Level], data: Level) -> bool:
     """Say whether the last of some rows names the columns, rather than holding their first data."""
     cells = [cell for cell in levels[-1][:200] if not is_missing(cell)]
     if not cells:
         return False
     if 2 * sum(map(is_label, cells)) > len(cells):
         return True
-    if _heads_design(heading):
-        return True
-    named = headings.is_identifier(heading) or headings.describes_samples(heading)
-    *upper, lower = _spread([*levels, data])[:-1]
-    return (named and not is_fractional(cells)) or _is_crossed(upper, lower, data)
+    if heading is not None:
+        named = headings.is_identifier(heading) or headings.describes_samples(heading)
+        if _heads_design(heading) or (named and not is_fractional(cells)):
+            return True
+    *upper, lower = _spread(levels)
+    return _is_crossed(upper, lower, data)
 
 
 def _heads_design(heading: str) -> bool:

@@ -52,7 +52,7 @@ def _is_label_row(cells: list[str], margin: int, judged: Sequence[int]) -> bool:
 def _is_footer(grid: Grid, row: int, width: int, margin: int) -> bool:
     cells = grid.cells(row)
     filled = [cell for cell in cells if cell.strip()]
-    if len(cells) > margin and headings.is_summary(cells[margin].strip()):
+    if any(headings.is_summary(cells[at].strip()) for at in {0, margin} if at < len(cells)):
         return True
     if (is_comment(cells[0]) or cells[0].startswith("```")) and len(filled) < width:
         return True

@@ -10,6 +10,7 @@ from widetree.data.columns import Patterns, as_patterns, matching
 from widetree.io.cells import listed
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, trimmed
+from widetree.io.other_rows import without_other_rows
 from widetree.io.table import Table
 
 _FIRST_HEADINGS = re.compile(r"(?i)protein.(?:ids|group)|sequence|genes")
@@ -84,9 +85,12 @@ def _read_maxquant(
             f"Left out {unwanted:,} rows that are reversed, contaminants "
             "or only identified by site."
         )
-    layout = Layout(header, len(header), 0, len(rows), len(header), names, data=columns)
-    table = parse_table(grid.take(rows), layout, "MaxQuant", "columns")
-    return replace(table, row_labels={}, notes=notes)
+    wanted = grid.take(rows)
+    layout = Layout(
+        header, len(header), 0, len(rows), len(header), names, notes=notes, data=columns
+    )
+    table = parse_table(wanted, without_other_rows(wanted, layout, columns), "MaxQuant", "columns")
+    return replace(table, row_labels={})
 
 
 def _quantity_columns(header: Sequence[str], keep: Patterns) -> list[int]:
@@ -123,6 +127,7 @@ def _read_diann(grid: Grid, top: int, header: list[str], keys: list[str]) -> Tab
     if lead <= names or (not runs and lead < 2):
         return None
     layout = Layout(header, len(header), top + 1, len(grid), lead, names, strict=False, ragged=True)
+    layout = without_other_rows(grid, layout, range(lead, len(header)))
     return parse_table(grid, layout, "DIA-NN", "columns")
 
 
