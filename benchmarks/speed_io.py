@@ -151,6 +151,7 @@ def cases(folder: Path) -> Iterator[Case]:
         yield reading(folder, shape, "columns", "decimals", "tsv")
         yield reading(folder, shape, "rows", "decimals", "tsv")
         yield reading(folder, shape, "columns", "counts", "tsv")
+        yield reading(folder, shape, "rows", "counts", "tsv")
         yield from other_formats(folder, shape)
         yield preparing(shape)
     yield reading(folder, SHAPES[2], "columns", "decimals", "parquet")

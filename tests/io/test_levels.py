@@ -132,6 +132,14 @@ def test_data_under_repeated_names_stay_data(load, first, second):
     assert data.feature_names == ("TP53", "MYC", "EGFR", "KRAS")
 
 
+@pytest.mark.parametrize("header", ["sample,a,b,c,d", "gene,ctrl,ctrl,ko,ko", "site,u,u,v,v"])
+@pytest.mark.parametrize("gap", ["", "Samples,,,,", "blank,,,,"])
+def test_rows_above_a_gap_stay_data(load, header, gap):
+    below = "".join(f"s{at},0.5,1.5,{at}.5,2.25\n" for at in range(3, 12))
+    data = load(f"{header}\ns1,0,0,0,0\ns2,0,1.5,0,0\n{gap}\n{below}", "rows")
+    assert data.sample_names[:2] == ("s1", "s2")
+
+
 @pytest.mark.parametrize("index", [True, False])
 @pytest.mark.parametrize("columns", [list("abcdefgh"), range(8)])
 def test_true_and_false(saved, columns, index):

@@ -20,6 +20,8 @@ from widetree.io.grid import Grid, trimmed
 Texts: TypeAlias = list[Sequence[str]]
 
 _BLOCK_CELLS = 2**18
+# Cutting rows holds the GIL, so more threads would only take address space.
+_MOST_THREADS = 4
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -55,7 +57,8 @@ class Body:
             return found, parse_numbers(numbers, self.notation.decimal, values[block])
 
         blocks = spans(shape[0], _BLOCK_CELLS // self.width)
-        for block, (found, parsed) in zip(blocks, Workers().map_here(in_bulk, blocks), strict=True):
+        workers = Workers(min(_MOST_THREADS, Workers().threads))
+        for block, (found, parsed) in zip(blocks, workers.map_here(in_bulk, blocks), strict=True):
             if not parsed:
                 self._by_cell(block, values, unreadable)
             for cells, more in zip(texts.values(), found, strict=True):

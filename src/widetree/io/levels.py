@@ -22,7 +22,7 @@ from widetree.io.grid import Grid, split, trimmed
 
 _MOST_LEVELS = 6
 _DESIGN = re.compile(r"(?:hour|day|week|minute|rep(?:licate)?|run|visit|plate|lane|donor)s?")
-_SUBJECT = re.compile(r"(?:sample|subject|patient|cell|run|library).*")
+_SUBJECT = re.compile(r"(?i)sample|subject|patient|cell|run|library")
 
 Level = Sequence[str]
 
@@ -55,7 +55,7 @@ def stacked_header(
     for at in range(first, min(len(grid), row + _MOST_LEVELS + 2)):
         rows.append([*map(str.strip, grid.cells(at)), *[""] * width][:width])
         is_usual = at == row == 0 and _are_distinct([rows[0][lead:]]) and all(rows[0][lead:])
-        if is_usual and not _SUBJECT.fullmatch(headings.key(_corner(rows[0], lead))):
+        if is_usual and not _SUBJECT.match(_corner(rows[0], lead)):
             return None
     for top in range(first, min(row + 1, len(grid) - 2)):
         below = rows[top - first :]
@@ -109,7 +109,6 @@ def _count_levels(
     if sum(map(bool, rows[0][lead:])) < 2:
         return 0, ()
     index_names = _index_names(rows, margin, lead) if lead > margin else ()
-    end = rows.index(index_names) if index_names else None
     lead = max(lead, len(trimmed(list(index_names))))
     levels = [row[lead:] for row in rows]
 
@@ -124,10 +123,13 @@ def _count_levels(
             break
         count += 1
     # pandas ends its header with the index's names or, in a workbook, with a blank row.
-    end = end or next(iter(blanks), None)
-    if end and (grouped or _SUBJECT.fullmatch(headings.key(_corner(rows[0], lead)))):
+    end = rows.index(index_names) if index_names else blanks[0] if blanks and grouped else 0
+    corners = [_corner(row, lead) for row in rows[: end or 1]]
+    is_series = any(corner[-1:].isdigit() for corner in corners[count:])
+    if end and not is_series and (grouped or _SUBJECT.match(corners[0])):
         certain = any(map(headings.is_identifier, filter(None, index_names)))
-        if certain or all(_is_unlike_data(level, levels[-1]) for level in levels[count:end]):
+        unlike = all(_is_unlike_data(level, levels[-1]) for level in levels[count:end])
+        if certain or end == count or (unlike and _level_name(corners[0])):
             return end, index_names
     return (count if tell_apart(count) else 0), ()
 
@@ -195,10 +197,7 @@ def _combined(top: int, stop: int, rows: Sequence[Level], index: Level, lead: in
     levels = _spread([row[lead:] for row in rows])
     names, used = names_from(levels)
     labels: list[tuple[str, Level]] = [
-        (
-            "" if headings.is_identifier(corner) and not _SUBJECT.match(corner.lower()) else corner,
-            [*[""] * lead, *level],
-        )
+        (_level_name(corner), [*[""] * lead, *level])
         for number, (corner, level) in enumerate(zip(corners, levels, strict=True))
         if number != used
     ]
@@ -222,3 +221,8 @@ def _are_distinct(levels: Sequence[Level]) -> bool:
 
 def _corner(row: Level, lead: int) -> str:
     return next(filter(None, row[:lead]), "")
+
+
+def _level_name(corner: str) -> str:
+    """Return what a corner calls its level. "gene" heads the rows, not the level beside it."""
+    return "" if headings.is_identifier(corner) and not _SUBJECT.match(corner) else corner
