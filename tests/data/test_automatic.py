@@ -142,3 +142,11 @@ def test_bits_are_compared_by_jaccard(tmp_path):
 def test_a_height_is_in_the_units_of_the_metric():
     result = wt.cluster([[1, 0], [0.95, 0.3122], [-1, 0]], metric="cosine", height=0.1)
     assert result.labels[0] == result.labels[1] != result.labels[2]
+
+
+def test_the_summary_report_and_methods_say_what_was_done_and_how_to_undo_it(tmp_path):
+    frame = pd.DataFrame(COUNTS, columns=[f"GENE{i}" for i in range(600)])
+    result = wt.cluster(frame.assign(age=RNG.uniform(20, 80, 12).round(1)))
+    result.save(tmp_path)
+    for text in (result.summary, result.methods, (tmp_path / "report.html").read_text("utf-8")):
+        assert "look like counts" in text and "--transform none" in text and "--keep" in text

@@ -73,11 +73,10 @@ def _run(options: argparse.Namespace) -> None:
     check_output(folder, _output_names(options))
     data = read_input(options)
     from widetree.pipeline.clustering import cluster
-    from widetree.pipeline.wording import recipe
 
     result = cluster(data, **{name: getattr(options, name) for name in _PASSED_ON})
-    _say(*result.preparation["steps"], f"Built the tree by {recipe(result.settings)}.")
-    _say(result.summary)
+    steps = [step for step in result.preparation["steps"] if step not in result.summary]
+    _say(*steps, f"Built the tree by {result.built_by}.", result.summary)
     _say(result.diagnosis.verdict)
     written = result.save(folder, figures=options.figures, treeview=options.treeview)
     _say(f"Wrote {', '.join(file.name for file in written)} to {folder}.")

@@ -77,7 +77,7 @@ def _diagnose(options: argparse.Namespace) -> None:
     if heading is not None:
         print(f"Groups are from the annotation {heading!r}.")
     if found.skipped_groups:
-        from widetree.io.cells import listed
+        from widetree.data.labels import listed
 
         print(f"Groups too small to compare: {listed(found.skipped_groups)}.")
     print(f"\n{textwrap.fill(found.verdict, 100)}", flush=True)

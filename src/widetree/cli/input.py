@@ -96,7 +96,7 @@ def read_input(options: argparse.Namespace) -> "Dataset":
 
 
 def _summary(data: "Dataset") -> str:
-    from widetree.io.cells import listed
+    from widetree.data.labels import listed
 
     count, features = data.values.shape
     samples = f"{count:,} samples ({listed(data.sample_names)})"

@@ -18,7 +18,7 @@ from widetree.data.labels import as_label, listed, quoted
 Patterns: TypeAlias = str | Iterable[str] | None
 
 _MOST_ANNOTATIONS = 200
-_KEEP_ALL = "--keep '*' (in Python, keep=\"*\")"
+KEEP_ALL = "--keep '*' (in Python, keep=\"*\")"
 
 
 def measurements_of(dataset: Dataset, keep: Patterns = None, drop: Patterns = None) -> Dataset:
@@ -88,7 +88,7 @@ def not_data(
         notes.append(
             f"Took {axis}s of numbers as annotation, not data: "
             f"{listed([rest_names[at] for at in verdict.aside], 8)}. "
-            f"To read them as data, add {_KEEP_ALL}."
+            f"To read them as data, add {KEEP_ALL}."
         )
     return sorted(unwanted.union(rest[at] for at in verdict.aside)), notes
 
@@ -177,5 +177,5 @@ def _in_doubt(names: Sequence[str], axis: str) -> InputError:
     return InputError(
         f"{subject} unlike the other {axis}s, and may not be data. Leave out what is not data "
         f"with --drop {quoted(names[0])} (in Python, drop={list(names[:8])}), or read every "
-        f"{axis} of numbers as data with {_KEEP_ALL}"
+        f"{axis} of numbers as data with {KEEP_ALL}"
     )

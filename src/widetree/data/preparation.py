@@ -30,7 +30,7 @@ _METRICS_OF_DIFFERENCES = (
     *("diffused", "graded", "deflated", "madd"),
 )
 _BYTES_WORTH_A_SCAN = 2**30
-_OFF_SWITCH = 'turn this off with --transform none, or transform="none" in Python'
+OFF_SWITCH = 'turn this off with --transform none, or transform="none" in Python'
 
 
 @dataclass(frozen=True, eq=False)
@@ -273,7 +273,7 @@ def _described(recipe: Recipe, depths: Floats | None, automatic: bool) -> str:
     else:
         done = "divided each sample by its total, to give proportions"
     if automatic:
-        return f"The values look like {kind}, so widetree {done} ({_OFF_SWITCH})."
+        return f"The values look like {kind}, so widetree {done} ({OFF_SWITCH})."
     return f"{done[0].upper()}{done[1:]}."
 
 

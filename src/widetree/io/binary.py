@@ -11,7 +11,8 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve, reserve_addresses
 from widetree.data import headings
 from widetree.data.checks import as_matrix
-from widetree.io.cells import Notation, as_label, is_text, quoted
+from widetree.data.labels import as_label, quoted
+from widetree.io.cells import Notation, is_text
 from widetree.io.faults import foreign_errors
 from widetree.io.table import Table
 

@@ -75,13 +75,6 @@ def is_fractional(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(re.search(r"[.,]\d*[1-9]", cell)) for cell in numerals) > len(numerals)
 
 
-def as_label(value: object) -> str:
-    """Write a typed value as it would be typed."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-
-
 def label_cells(cells: Sequence[str]) -> list[str]:
     """Blank the cells that say "unknown". "None" is a label: no treatment, for example."""
     labels = {
@@ -89,16 +82,6 @@ def label_cells(cells: Sequence[str]) -> list[str]:
         for cell in set(cells)
     }
     return list(map(labels.__getitem__, cells))
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    """Quote the first few names, for a message."""
-    shown = ", ".join(quoted(name) for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
-
-
-def quoted(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,9 @@ import numpy as np
 
 from widetree._runtime.errors import InputError
 from widetree.data import headings
+from widetree.data.labels import quoted
 from widetree.io.body import Body
-from widetree.io.cells import (
-    Notation,
-    is_numeral,
-    is_text,
-    label_cells,
-    notation_of,
-    quoted,
-)
+from widetree.io.cells import Notation, is_numeral, is_text, label_cells, notation_of
 from widetree.io.grid import Grid
 from widetree.io.levels import names_from, row_levels
 from widetree.io.table import Table

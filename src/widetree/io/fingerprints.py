@@ -7,7 +7,7 @@ import numpy as np
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
-from widetree.io.cells import quoted
+from widetree.data.labels import quoted
 from widetree.io.table import Table
 
 FORMAT = "FPS"

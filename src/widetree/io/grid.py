@@ -9,7 +9,8 @@ from statistics import mode
 from typing import Self
 
 from widetree._runtime.errors import InputError
-from widetree.io.cells import is_numeral, listed
+from widetree.data.labels import listed
+from widetree.io.cells import is_numeral
 
 _SPACED_CELL = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _QUOTED = re.compile(r'"[^"]*"')

@@ -11,7 +11,8 @@ from widetree._runtime.errors import InputError
 from widetree.data import headings
 from widetree.data.labels import listed
 
-_ENDINGS = re.compile(r"(?i)(\.(bam|sam|cram|cel|fastq|fq|txt|gz|raw|mzml|wiff))+$")
+_ENDINGS = re.compile(r"(?i)(\.(bam|sam|cram|cel|fastq|fq|txt|gz|raw|mzml|wiff|d|dia))+$")
+_QUANTITY = re.compile(r"(?i)^(?:LFQ[ ._]intensity|intensity|iBAQ)[ ._]")
 _SYMBOL = re.compile(r"[^\w\s./\\:-]")
 _SAMPLE = re.compile(r"samples?(?:ids?|names?|no|number|identifier)?")
 
@@ -138,9 +139,9 @@ def _symbols_differ(name: str, key: str) -> bool:
 
 
 def _stem(name: str) -> str:
-    """Undo what tools add to names: folders, file endings, and R's leading X."""
+    """Undo what tools add to names: folders, file endings, MaxQuant's quantity and R's X."""
     stem = _ENDINGS.sub("", name.replace("\\", "/").rpartition("/")[2])
-    return normalize("NFKC", re.sub(r"^X(?=\d)", "", stem))
+    return normalize("NFKC", re.sub(r"^X(?=\d)", "", _QUANTITY.sub("", stem)))
 
 
 def _loosely(name: str) -> str:

@@ -6,6 +6,7 @@ from statistics import median_high
 
 from widetree._runtime.errors import InputError
 from widetree.data import headings
+from widetree.data.labels import listed
 from widetree.io.cells import (
     is_comment,
     is_fractional,
@@ -13,7 +14,6 @@ from widetree.io.cells import (
     is_text,
     is_whole,
     is_word,
-    listed,
     name_pattern,
 )
 from widetree.io.delimited import Layout
@@ -244,8 +244,6 @@ def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
     """Pass the columns that describe the rows, which may hold numbers, text or both."""
     columns = columns_of(sample, min(len(header), _JUDGED))
     texts = [at for at, cells in enumerate(columns) if len(cells) > 1 and is_text(cells)]
-    # Whole numbers among the leading text columns are codes, whatever their heading.
-    last_text = texts[-1] if texts and 3 * texts[-1] < len(columns) else 0
     while lead < len(columns) - 1 and header[lead].strip():
         heading, cells = header[lead], columns[lead]
         placed = headings.key(heading).startswith(("chr", "seqname", "strand", "entrez"))
@@ -253,19 +251,10 @@ def _annotation_end(header: list[str], sample: Rows, lead: int) -> int:
             _heads_identifiers(heading, cells)
             or (placed and headings.describes_features(heading))
             or (lead in texts and not any(map(is_numeral, cells)))
-            or (
-                lead < last_text
-                and not is_fractional(cells)
-                and not _is_one_of(heading, header[last_text:])
-            )
         ):
             break
         lead += 1
     return lead
-
-
-def _is_one_of(heading: str, others: Sequence[str]) -> bool:
-    return name_pattern(heading) in map(name_pattern, others[:_JUDGED])
 
 
 def _is_monotonic(cells: list[str]) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
-from widetree.io.cells import is_numeral, quoted
+from widetree.data.labels import quoted
+from widetree.io.cells import is_numeral
 from widetree.io.table import Table
 
 _NAME_WIDTH = 10

@@ -7,7 +7,7 @@ from dataclasses import replace
 from widetree._runtime.errors import InputError
 from widetree.data import headings
 from widetree.data.columns import Patterns, as_patterns, matching
-from widetree.io.cells import listed
+from widetree.data.labels import listed
 from widetree.io.delimited import Layout, parse_table
 from widetree.io.grid import Grid, trimmed
 from widetree.io.other_rows import without_other_rows

@@ -9,9 +9,9 @@ from typing import Any
 from widetree._runtime.errors import InputError, one_of
 from widetree.data.columns import Patterns
 from widetree.data.dataset import Dataset
+from widetree.data.labels import listed
 from widetree.io import binary, expression, fingerprints, phylip, single_cell, workbook
 from widetree.io.annotations import Sheet, annotate, load_sheet
-from widetree.io.cells import listed
 from widetree.io.faults import errors_naming
 from widetree.io.grid import Grid
 from widetree.io.table import AXES, Table

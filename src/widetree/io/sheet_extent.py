@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
-from widetree.io.cells import quoted
+from widetree.data.labels import quoted
 
 _CELL_BYTES = 32
 _HARMLESS_CELLS = 2**21

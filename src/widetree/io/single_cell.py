@@ -8,7 +8,7 @@ import numpy as np
 from widetree._runtime.errors import InputError, import_extra
 from widetree._runtime.memory import reserve
 from widetree.data.frames import as_dataset
-from widetree.io.cells import listed
+from widetree.data.labels import listed
 from widetree.io.faults import foreign_errors
 from widetree.io.grid import split
 from widetree.io.table import Table

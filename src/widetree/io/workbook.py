@@ -9,7 +9,7 @@ from typing import Any
 
 from widetree._runtime.errors import InputError, import_extra
 from widetree._runtime.memory import reserve
-from widetree.io.cells import as_label, listed, quoted
+from widetree.data.labels import as_label, listed, quoted
 from widetree.io.faults import foreign_errors
 from widetree.io.grid import Grid
 from widetree.io.sheet_extent import check_extent

@@ -101,7 +101,9 @@ def cluster(
         tree = Tree.from_linkage(matrix, data.sample_names)
         if optimal_ordering:
             tree = in_best_order(tree, data.values, metric, workers, memory)
-    findings = Findings(data, tree, settings, metric, passes, threads, client)
+    remarks = wording.unasked(data.notes, prepared.steps)
+    steps = [*wording.unasked(data.notes, ()), *prepared.steps]
+    findings = Findings(data, tree, settings, metric, passes, threads, client, remarks)
     return Result(
         dataset=data,
         tree=tree,
@@ -111,7 +113,7 @@ def cluster(
         fitted_preparation=prepared.recipe,
         engine=engine,
         built_by=wording.recipe(settings),
-        methods=wording.methods(settings, prepared.steps, tree.n_samples, findings.testable),
+        methods=wording.methods(settings, steps, tree.n_samples, findings.testable),
         _findings=findings,
     )
 

@@ -1,6 +1,6 @@
 """What is learnt from a tree and its data, each part computed on first use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, Self, TypeVar
@@ -63,6 +63,7 @@ class Findings:
     passes: Passes
     threads: int | None = None
     client: Any = None
+    remarks: Sequence[str] = ()
     loaded: bool = False
 
     @classmethod
@@ -100,7 +101,8 @@ class Findings:
     def summary(self) -> str:
         cut = self.settings.k is not None or self.settings.height is not None
         significance = None if cut else self.significance
-        return wording.summary(self.settings, self.labels, significance, self._cut_is_tied())
+        found = wording.summary(self.settings, self.labels, significance, self._cut_is_tied())
+        return " ".join([found, *self.remarks])
 
     @finding
     def diagnosis(self) -> Diagnosis:

@@ -6,6 +6,8 @@ import numpy as np
 
 from widetree._runtime.arrays import Ints
 from widetree._runtime.version import __version__
+from widetree.data.columns import KEEP_ALL
+from widetree.data.preparation import OFF_SWITCH
 from widetree.distances.cures import DESCRIPTIONS
 from widetree.distances.ordinary import ANGULAR
 from widetree.inference.significance import Significance
@@ -57,6 +59,11 @@ def summary(settings: Settings, labels: Ints, significance: Significance | None,
             f" Samples in groups of under {settings.min_size:,} are in cluster 0: {unassigned:,}."
         )
     return text
+
+
+def unasked(notes: Sequence[str], steps: Sequence[str]) -> list[str]:
+    """Pick what was done to the numbers without being asked for, which a summary must mention."""
+    return [text for text in (*notes, *steps) if OFF_SWITCH in text or KEEP_ALL in text]
 
 
 def methods(settings: Settings, steps: Sequence[str], samples: int, tested: bool) -> str:
