@@ -3,6 +3,7 @@ from ._runtime.errors import MissingExtraError as MissingExtraError
 from ._runtime.errors import TooLargeError as TooLargeError
 from ._runtime.version import __version__ as __version__
 from .data.dataset import Dataset as Dataset
+from .data.fingerprints import unpack_bits as unpack_bits
 from .data.preparation import Prepared as Prepared
 from .data.preparation import prepare as prepare
 from .engines.linkage import linkage as linkage

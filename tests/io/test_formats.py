@@ -221,7 +221,9 @@ def test_10x(tmp_path, prefix, ending):
     assert "Antibody Capture" in data.notes[0]
 
 
-@pytest.mark.parametrize("suffix", ["npy", "parquet", "h5ad", "xlsx", "mtx", "fps", "gz", "zip"])
+@pytest.mark.parametrize(
+    "suffix", ["npy", "npz", "parquet", "h5ad", "h5", "jsonl", "xlsx", "mtx", "fps", "gz", "zip"]
+)
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04\x14\x00cut", b"\x93NUMPY\x01"])
 def test_damaged_files_give_one_line(tmp_path, suffix, content):
     (path := tmp_path / f"data.{suffix}").write_bytes(content)

@@ -54,3 +54,15 @@ def test_one_source_of_data(table):
     for arguments in ([], [table, "--example"]):
         with pytest.raises(InputError, match="either"):
             run(*arguments)
+
+
+def test_keep_and_drop_may_be_repeated(tmp_path):
+    (path := tmp_path / "table.csv").write_text("id,a1,a2,b,c\nx,1,2,3,4\ny,3,4,5,6\n")
+    data = run(path, "--samples", "rows", "--keep", "a*", "--keep", "c", "--drop", "a2")
+    assert data.feature_names == ("a1", "c")
+
+
+@pytest.mark.parametrize("option", ["sheet", "layer", "representation", "keep", "drop"])
+def test_the_example_ignores_no_option(option):
+    with pytest.raises(InputError, match=option):
+        run("--example", f"--{option}", "other")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from widetree._runtime.errors import InputError
+from widetree._runtime.memory import reserve
 
 
 def is_anndata(data: Any) -> bool:
@@ -14,10 +15,38 @@ def is_anndata(data: Any) -> bool:
 def chosen_matrix(
     data: Any, layer: str | None = None, representation: str | None = None
 ) -> tuple[Any, Sequence[str]]:
-    """Return the matrix, still on disk if it is backed, and the names of its features."""
+    """Return the matrix, read from disk if it is backed, and the names of its features."""
+    matrix, features = _stored_matrix(data, layer, representation)
+    return in_memory(matrix), features
+
+
+def in_memory(matrix: Any) -> Any:
+    """Read a matrix that lies in an HDF5 file. Return any other as it is."""
+    if hasattr(type(matrix), "to_memory"):
+        reserve(3 * matrix.group["data"].nbytes, "reading the stored matrix")
+        return matrix.to_memory()
+    if hasattr(type(matrix), "read_direct"):
+        reserve(matrix.nbytes, "reading the stored matrix")
+        return matrix[()]
+    return matrix
+
+
+def obs_annotations(data: Any) -> dict[str, list[str]]:
+    obs = getattr(data, "_adata", data).obs  # `raw` has no obs of its own
+    return {
+        str(heading): [
+            "" if gap else str(cell) for cell, gap in zip(column, column.isna(), strict=True)
+        ]
+        for heading, column in obs.items()
+    }
+
+
+def _stored_matrix(
+    data: Any, layer: str | None, representation: str | None
+) -> tuple[Any, Sequence[str]]:
     if layer is not None and representation is not None:
         raise InputError("give either a layer or a representation, not both")
-    layers = {name: data.layers for name in getattr(data, "layers", ()) if name is not None}
+    layers = [name for name in getattr(data, "layers", ()) if name is not None]
     representations = list(getattr(data, "obsm", ()))
     raw = getattr(data, "raw", None)
     if representation in representations:

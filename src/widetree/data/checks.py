@@ -11,6 +11,9 @@ import numpy as np
 from widetree._runtime.arrays import Array, Ints, Matrix
 from widetree._runtime.errors import InputError
 from widetree._runtime.workers import Workers, spans
+from widetree.data.annotated_matrices import chosen_matrix, in_memory, is_anndata
+from widetree.data.tensors import from_tensor, is_tensor
+from widetree.data.vectors import first_filled, is_vector, needs_stacking, stack_vectors
 
 _BLOCK_VALUES = 2**18
 _LAZY_VALUES = 2**25
@@ -26,26 +29,48 @@ def is_lazy(values: Any) -> bool:
 
 
 def as_numbers(values: Any) -> Matrix:
-    """Return real numbers in an array of any shape, without a copy where possible."""
-    if type(values) is np.ndarray and values.dtype.kind in "biuf":
+    """Return real numbers in an array of any shape, without a copy where possible.
+
+    Any container of numbers will do, but nothing in it is changed or left out.
+    """
+    if type(values) is np.ndarray and values.dtype.kind in "biuf" and values.dtype.isbuiltin == 1:
         return values
+    values = chosen_matrix(values)[0] if is_anndata(values) else in_memory(values)
+    if is_tensor(values):
+        values = from_tensor(values)
     if is_sparse(values):
         values = sys.modules["scipy.sparse"].csr_array(values)
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()
-    elif not is_lazy(values):
-        try:
-            if np.ma.is_masked(values):
-                values = values.astype(np.float64).filled(np.nan)
-            values = np.asarray(values)
-            if values.dtype.kind in "OUS":
-                values = values.astype(np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"the data must be a table of numbers: {error}") from error
+    elif is_lazy(values):
+        if any(map(math.isnan, values.shape)):
+            values = values.copy().compute_chunk_sizes()
+    else:
+        values = _as_array(values)
+    if values.dtype.isbuiltin == 2 and np.can_cast(values.dtype, np.float32):
+        values = values.astype(np.float32)  # bfloat16 and the like, from JAX or TensorFlow
     if values.dtype.kind not in "biuf":
         raise InputError(f"the data must be real numbers; got {values.dtype}")
     return values
+
+
+def _as_array(values: Any) -> Matrix:
+    if isinstance(values, list | tuple) and needs_stacking(values):
+        return stack_vectors(values)[0]
+    try:
+        if np.ma.is_masked(values):
+            values = values.astype(np.float64).filled(np.nan)
+        array = np.asarray(values)
+        if array.dtype.kind not in "OUS":
+            return array
+        if array.ndim and array.size == len(array) and is_vector(first_filled(array.ravel())):
+            return stack_vectors(array.ravel())[0]
+        return array.astype(np.float64)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the data must be a table of numbers: {error}") from error
 
 
 def as_matrix(values: Any) -> Matrix:

@@ -10,15 +10,26 @@ from widetree._runtime.errors import InputError, one_of
 from widetree.data.columns import Patterns
 from widetree.data.dataset import Dataset
 from widetree.data.labels import listed
-from widetree.io import binary, expression, fingerprints, phylip, single_cell, workbook
+from widetree.data.selection import Selection
+from widetree.io import binary, expression, fingerprints, phylip, records, single_cell, workbook
 from widetree.io.annotations import Sheet, annotate, load_sheet
+from widetree.io.cell_ranger import read_10x
 from widetree.io.faults import errors_naming
 from widetree.io.grid import Grid
 from widetree.io.table import AXES, Table
 from widetree.io.text import read_lines
 from widetree.io.text_formats import read_grid
+from widetree.io.word_vectors import read_word_vectors
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+_MATRIX_READERS = {
+    ".npy": binary.read_npy,
+    ".npz": binary.read_npz,
+    ".h5ad": single_cell.read_h5ad,
+    ".h5": read_10x,
+    ".hdf5": read_10x,
+    ".mtx": read_10x,
+}
 _NOT_DATA = {
     ".cls": "a CLS file holds labels; give it as the annotations of a data file",
     ".gtr": "a GTR file holds a tree; give the CDT file beside it",
@@ -40,46 +51,92 @@ def read(
 ) -> Dataset:
     """Read a data file, or a 10x folder, with samples in the rows of the result.
 
-    `samples` says whether the file's "rows" or "columns" are the samples; it is needed where
-    neither the format nor `annotations` tells. Failing that, `ask` is given a description of both
-    axes and returns one of those words. `sheet` names a sheet of a workbook.
+    Parameters
+    ----------
+    path : str or path
+        The file or folder. Its format is told from its ending and its content.
+    samples : {"rows", "columns"}, optional
+        Which axis of the file holds the samples. It is needed where neither the format nor
+        `annotations` tells.
+    annotations : path, data frame or mapping, optional
+        A sample sheet, joined by name, or a CLS file.
+    sheet : str, optional
+        A sheet of a workbook.
+    layer : str, optional
+        A layer of an .h5ad file, or "raw"; an array of an .npz file; or, in 10x data, a type of
+        feature or a genome.
+    representation : str, optional
+        A key of an .h5ad file's `obsm`, or a table's column of vectors.
+    keep, drop : str or list of str, optional
+        Shell patterns for the file's columns that are, and are not, data.
+    ask : callable, optional
+        Given a description of both axes, it returns "rows" or "columns". It is called only if
+        nothing else tells where the samples are.
+
+    Returns
+    -------
+    Dataset
+        The values, untransformed, with names, annotations and notes of what was set aside.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or ambiguous, or an option does not apply to it.
+    TooLargeError
+        If it would not fit in memory.
+    MissingExtraError
+        If the format needs an extra that is not installed.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "genes.csv").write_text("gene,a,b,c\\nTP53,1,2,3\\nNF1,4,5,6\\n")
+    ...     data = read(Path(folder, "genes.csv"), samples="columns")
+    >>> data.sample_names, data.feature_names
+    (('a', 'b', 'c'), ('TP53', 'NF1'))
     """
     if samples is not None:
         one_of("samples", samples, AXES)
     labels = None if annotations is None else load_sheet(annotations)
+    selection = Selection.of(layer, representation, keep, drop)
     with errors_naming(path):
-        table = _read_table(Path(path), sheet, layer, representation, keep)
+        table, left = _read_table(Path(path), sheet, selection)
         axis = "rows" if table.distances else samples or _evident_axis(table, labels)
-        data = table.dataset(axis or _ask_for_axis(table, ask), os.fspath(path), keep, drop)
+        axis = axis or _ask_for_axis(table, ask)
+        data = table.dataset(axis, os.fspath(path), left.keep or None, left.drop or None)
     return data if labels is None else annotate(data, labels)
 
 
-def _read_table(
-    path: Path, sheet: str | None, layer: str | None, representation: str | None, keep: Patterns
-) -> Table:
+def _read_table(path: Path, sheet: str | None, selection: Selection) -> tuple[Table, Selection]:
+    """Return the file's table, and the selection that its columns have yet to undergo."""
     path.stat()
     suffix = path.suffix.lower()
     if suffix in _COMPRESSED:
         suffix = Path(path.stem).suffix.lower()
     if suffix in _NOT_DATA:
         raise InputError(_NOT_DATA[suffix])
-    if sheet is not None and not workbook.is_workbook(path):
-        raise InputError("only a workbook has sheets")
-    if suffix == ".h5ad":
-        return single_cell.read_h5ad(path, layer, representation)
-    if layer is not None or representation is not None:
-        raise InputError("only an AnnData has layers and representations")
-    if single_cell.is_10x(path):
-        return single_cell.read_10x(path)
     if workbook.is_workbook(path):
         grid, notes = workbook.read_sheet(path, sheet)
-        table = read_grid(grid, suffix, suffix[1:], keep)
-        return replace(table, notes=[*notes, *table.notes])
-    if suffix == ".npy":
-        return binary.read_npy(path)
+        table, left = _read_cells(grid, suffix, suffix[1:], selection)
+        return replace(table, notes=[*notes, *table.notes]), left
+    if sheet is not None:
+        raise InputError("only a workbook has sheets")
+    if reader := read_10x if path.is_dir() else _MATRIX_READERS.get(suffix):
+        return reader(path, selection), selection
     if suffix in (".parquet", ".pq"):
-        return binary.read_parquet(path).or_distances()
+        return records.read_parquet(path, selection)
     lines = read_lines(path)
+    if records.is_json(lines, suffix):
+        return records.read_json(lines, selection)
+    if (known := _read_known_text(lines, path.name, suffix)) is not None:
+        selection.refuse("layer", "representation")
+        return known, selection
+    grid = Grid.from_lines(lines, records.separator_beside_lists(lines))
+    return _read_cells(grid, suffix, "TSV" if grid.separator == "\t" else "CSV", selection)
+
+
+def _read_known_text(lines: list[str], name: str, suffix: str) -> Table | None:
     if fingerprints.is_fps(lines, suffix):
         return fingerprints.read_fps(lines)
     if expression.is_gct(lines):
@@ -88,8 +145,16 @@ def _read_table(
         return expression.read_series_matrix(lines)
     if phylip.is_phylip(lines):
         return phylip.read_phylip(lines)
-    grid = Grid.from_lines(lines)
-    return read_grid(grid, suffix, "TSV" if grid.separator == "\t" else "CSV", keep)
+    return read_word_vectors(lines, name)
+
+
+def _read_cells(
+    grid: Grid, suffix: str, format: str, selection: Selection
+) -> tuple[Table, Selection]:
+    if records.holds_vectors(grid):
+        return records.read_vector_cells(grid, format, selection)
+    selection.refuse("layer", "representation")
+    return read_grid(grid, suffix, format, selection.keep or None), selection
 
 
 def _evident_axis(table: Table, labels: Sheet | None) -> str | None:

@@ -1,87 +1,53 @@
-"""AnnData files and 10x Genomics folders."""
+"""AnnData files."""
 
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
-import numpy as np
-
-from widetree._runtime.errors import InputError, import_extra
+from widetree._runtime.errors import import_extra
 from widetree._runtime.memory import reserve
-from widetree.data.frames import as_dataset
-from widetree.data.labels import listed
+from widetree.data.annotated_matrices import chosen_matrix, obs_annotations
+from widetree.data.checks import as_matrix
+from widetree.data.selection import Selection
 from widetree.io.faults import foreign_errors
-from widetree.io.grid import split
 from widetree.io.table import Table
-from widetree.io.text import read_lines
-
-_GENES = "Gene Expression"
 
 
-def read_h5ad(path: Path, layer: str | None, representation: str | None) -> Table:
-    """Read X with its names, and `obs` as annotations."""
+def read_h5ad(path: Path, selection: Selection) -> Table:
+    """Read one of the file's matrices with its names, and `obs` as annotations."""
     anndata = import_extra("anndata", "h5ad", "Reading h5ad")
-    with foreign_errors("h5ad"), warnings.catch_warnings():
+    h5py = import_extra("h5py", "h5ad", "Reading h5ad")
+
+    with foreign_errors("h5ad"), warnings.catch_warnings(), h5py.File(path) as file:
         warnings.simplefilter("ignore")  # of repeated names and old layouts, both harmless here
-        backed = anndata.read_h5ad(path, backed="r")
-        try:
-            data = as_dataset(backed, layer=layer, representation=representation)
-        finally:
-            backed.file.close()
-    names = data.sample_names, data.feature_names
-    return Table(data.values, "h5ad", *names, data.annotations, samples="rows")
+        if isinstance(file["obs"], h5py.Group):
+            data = _on_demand(file, anndata.io)
+        else:  # the layout before anndata 0.7 can be read only whole
+            reserve(3 * path.stat().st_size, f"reading {path}")
+            data = anndata.read_h5ad(path)
+        values, features = chosen_matrix(data, selection.layer, selection.representation)
+        names = list(map(str, data.obs.index)), list(map(str, features))
+        return Table(as_matrix(values), "h5ad", *names, obs_annotations(data), samples="rows")
 
 
-def is_10x(path: Path) -> bool:
-    return path.is_dir() or path.name.endswith((".mtx", ".mtx.gz"))
+def _on_demand(file: Any, io: Any) -> SimpleNamespace:
+    """Stand in for the AnnData. Even when backed, anndata would load every layer."""
 
+    def matrix(stored: Any) -> Any:
+        kind = None if stored is None else stored.attrs.get("encoding-type")
+        if kind in ("csr_matrix", "csc_matrix"):
+            return io.sparse_dataset(stored)
+        return io.read_elem(stored) if kind in ("dataframe", "null") else stored
 
-def read_10x(path: Path) -> Table:
-    """Read a Cell Ranger folder, or the matrix in it. GEO puts a prefix on the file names."""
-    from scipy.io import mminfo, mmread
-    from scipy.sparse import csc_array
+    def with_features(group: Any) -> SimpleNamespace:
+        return SimpleNamespace(X=matrix(group.get("X")), var_names=io.read_elem(group["var"]).index)
 
-    matrix = _matrix_in(path) if path.is_dir() else path
-    features = _companion(matrix, "features", "genes")
-    barcodes = [cells[0] for cells in _companion(matrix, "barcodes")]
-    with foreign_errors("Matrix Market"):
-        rows, columns, entries, *_ = mminfo(matrix)
-        if (rows, columns) != (len(features), len(barcodes)):
-            raise InputError(
-                f"{matrix.name} is {rows:,} x {columns:,}, but {len(features):,} features and "
-                f"{len(barcodes):,} barcodes are listed"
-            )
-        reserve(40 * entries, f"reading {matrix}")
-        values = csc_array(mmread(matrix))
-    names = [cells[min(1, len(cells) - 1)] for cells in features]
-    kinds = [cells[2] if len(cells) > 2 else _GENES for cells in features]
-    notes = []
-    if _GENES in kinds and (others := sorted(set(kinds) - {_GENES})):
-        genes = np.flatnonzero([kind == _GENES for kind in kinds])
-        notes = [f"Left out {len(names) - len(genes):,} features of type {listed(others)}."]
-        values, names = values[genes], [names[gene] for gene in genes]
-    return Table(values, "10x", names, barcodes, samples="columns", notes=notes)
-
-
-def _matrix_in(folder: Path) -> Path:
-    for pattern in ("*.mtx*", "filtered*/*.mtx*", "*/*.mtx*"):
-        found = {
-            str(file.relative_to(folder)).removesuffix(".gz"): file
-            for file in sorted(folder.glob(pattern))
-            if file.name.endswith((".mtx", ".mtx.gz")) and not file.name.startswith(".")
-        }
-        if len(found) > 1:
-            raise InputError(f"the folder holds the matrices {listed([*found])}; give one of them")
-        if found:
-            return found.popitem()[1]
-    raise InputError("this folder has no matrix.mtx; give a file, or a 10x folder")
-
-
-def _companion(matrix: Path, *stems: str) -> list[list[str]]:
-    prefix = matrix.name.removesuffix(".gz").removesuffix(".mtx").removesuffix("matrix")
-    for name in (f"{prefix}{stem}.tsv{end}" for stem in stems for end in ("", ".gz")):
-        if (file := matrix.with_name(name)).is_file():
-            try:
-                return [split(line, "\t") for line in read_lines(file) if not line.isspace()]
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from error
-    raise InputError(f"{prefix}{stems[0]}.tsv is missing beside {matrix.name}")
+    data = with_features(file)
+    data.obs = io.read_elem(file["obs"])
+    data.raw = with_features(file["raw"]) if "raw/X" in file else None
+    data.layers, data.obsm = (
+        {name: matrix(stored) for name, stored in file.get(group, {}).items()}
+        for group in ("layers", "obsm")
+    )
+    return data
