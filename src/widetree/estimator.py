@@ -15,6 +15,7 @@ from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError, import_extra, whole_number
 from widetree._runtime.workers import Workers, spans
 from widetree.data.checks import as_matrix, as_numbers, dense_block, is_sparse
+from widetree.data.tensors import from_tensor, is_tensor
 from widetree.distances.base import Distances
 from widetree.distances.cures import CURES
 from widetree.distances.metrics import Metric, distances_for
@@ -91,7 +92,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.threads = threads
 
     def fit(self, X: Any, y: object = None) -> Self:
-        values = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
+        values = validate_data(self, _untracked(X), accept_sparse="csr", ensure_min_samples=2)
         self._check_cut(values.shape[0])
         metric = checked_pair(self.linkage, self._metric)
         source = values
@@ -137,7 +138,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         holds each new sample's distances to the fitted ones, and the mean stands for the centroid.
         """
         check_is_fitted(self)
-        new = as_matrix(validate_data(self, X, accept_sparse="csr", reset=False))
+        new = as_matrix(validate_data(self, _untracked(X), accept_sparse="csr", reset=False))
         order = np.argsort(self.labels_, kind="stable")
         sizes = np.bincount(self.labels_)
         starts = np.cumsum(sizes) - sizes
@@ -266,3 +267,7 @@ def _stacked(fitted: Matrix, new: Matrix) -> Matrix:
 def _total(distances: Distances, rows: Ints) -> float:
     parts = [rows[part] for part in spans(len(rows), 1024)]
     return sum(float(distances.tile(first, second).sum()) for first in parts for second in parts)
+
+
+def _untracked(X: Any) -> Any:
+    return from_tensor(X) if is_tensor(X) else X

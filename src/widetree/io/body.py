@@ -19,7 +19,7 @@ from widetree.io.grid import Grid, trimmed
 # The cells of each column that is not numeric.
 Texts: TypeAlias = list[Sequence[str]]
 
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 2**17
 # Cutting rows holds the GIL, so more threads would only take address space.
 _MOST_THREADS = 4
 _QUOTED = re.compile(r'"[^"]*"')
@@ -53,8 +53,11 @@ class Body:
         unreadable: dict[int, int] = {}
 
         def in_bulk(block: slice) -> tuple[Texts, bool]:
-            found, numbers = self._cut(block) or self._split(block)
-            return found, parse_numbers(numbers, self.notation.decimal, values[block])
+            cut, decimal = self._cut(block), self.notation.decimal
+            if cut and parse_numbers(cut[1], self.grid.separator, decimal, values[block]):
+                return cut[0], True
+            found, numbers = self._split(block)
+            return found, parse_numbers(numbers, "\0", decimal, values[block])
 
         blocks = spans(shape[0], _BLOCK_CELLS // self.width)
         workers = Workers(min(_MOST_THREADS, Workers().threads))
@@ -88,28 +91,32 @@ class Body:
         """Cut the text from both ends of each row, if that leaves just its numbers."""
         mark = self.grid.separator
         rows = self.grid.rows[self.start + block.start : self.start + block.stop]
-        stored, *irregular = {row.count(mark) + 1 for row in rows}
+        stored = rows[0].count(mark) + 1
         before, last = self.numeric[0], self.numeric[-1]
-        if irregular or stored < self.width or last + 1 - before > len(self.numeric):
+        if stored < self.width or last + 1 - before > len(self.numeric):
             return None
-        *columns, lines = zip(*[row.rstrip("\n").split(mark, before) for row in rows], strict=True)
-        if after := stored - 1 - last:
-            lines, *trailing = zip(*[line.rsplit(mark, after) for line in lines], strict=True)
-            columns += trailing
+        try:
+            *columns, lines = zip(*[row.split(mark, before) for row in rows], strict=True)
+            lines = tuple(line.rstrip("\n") for line in lines)
+            if after := stored - 1 - last:
+                lines, *trailing = zip(*[line.rsplit(mark, after) for line in lines], strict=True)
+                columns += trailing
+        except ValueError:  # some row is short
+            return None
         if any(map(any, columns[len(self._others) :])):  # not just trailing separators
             return None
         texts: Texts = list(map(_unquoted, columns[: len(self._others)]))
         numbers = "\n".join([*lines, ""]).encode()
         if b'"' in numbers or any('"' in "".join(cells) for cells in texts):
             return None
-        return texts, numbers.translate(bytes.maketrans(mark.encode(), b"\n"))
+        return texts, numbers
 
     def _split(self, block: slice) -> tuple[Texts, bytes]:
-        """Part the text of any rows from their numbers, which are put one on a line."""
+        """Part the text of any rows from their numbers, with a null character between those."""
         texts, lines = [], []
         for cells in map(self.cells, range(block.start, block.stop)):
             texts.append([cells[column] for column in self._others])
-            lines.append("\n".join([cells[column] for column in self.numeric]))
+            lines.append("\0".join([cells[column] for column in self.numeric]))
         return list(zip(*texts, strict=True)), "\n".join([*lines, ""]).encode()
 
     def _by_cell(self, block: slice, values: Floats, unreadable: dict[int, int]) -> None:

@@ -18,6 +18,7 @@ from widetree.data.columns import (
     others,
 )
 from widetree.data.dataset import Dataset
+from widetree.data.distance_tables import as_distances
 from widetree.data.labels import listed
 
 AXES = ("rows", "columns")
@@ -78,20 +79,9 @@ class Table:
 
     def or_distances(self) -> Self:
         """Recognise a table of distances, whole or one triangle, by its names and diagonal."""
-        values = self.values
-        if len(values) < 2 or not self.row_names or list(self.row_names) != list(self.column_names):
+        filled = as_distances(self.values, self.row_names, self.column_names)
+        if filled is None:
             return self
-        filled = np.where(np.isnan(values), values.T, values).astype(np.float64, copy=False)
-        diagonal = np.nan_to_num(filled.diagonal())
-        np.fill_diagonal(filled, 0)
-        # Distances such as 1 - cosine are left a little off zero by single or double precision.
-        largest = filled.max(where=np.isfinite(filled), initial=0)
-        rounding = min(1e-6 * max(1, largest), 1e-3 * largest)
-        if not (np.abs(diagonal) <= rounding).all() or not (filled >= -rounding).all():
-            return self
-        if not np.allclose(filled, filled.T, rtol=0, atol=rounding):
-            return self
-        filled = np.maximum(filled, filled.T).clip(min=0)
         return replace(self, values=filled, samples="rows", plain=False, distances=True)
 
     def _with_kept_labels(self, keep: list[str]) -> Self | None:

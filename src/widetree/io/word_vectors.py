@@ -88,4 +88,4 @@ def _split(number: int, line: str, width: int) -> tuple[str, str]:
 
 
 def _parse(text: str, out: np.ndarray) -> bool:
-    return parse_numbers(text.replace(" ", "\n").encode() + b"\n", ".", out)
+    return parse_numbers(text.replace(" ", "\t").encode() + b"\n", "\t", ".", out.reshape(1, -1))
