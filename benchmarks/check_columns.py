@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from widetree._runtime.arrays import Array
-from widetree.data.column_judgement import judge
+from widetree.data.columns.judgement import judge
 
 MOST_SAMPLES = 200
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from widetree import InputError
-from widetree.data.checks import is_sparse
-from widetree.io.annotations import load_sheet
 from widetree.io.reading import read
+from widetree.io.sample_sheets.annotate import load_sheet
+from widetree.matrices.checks import is_sparse
 
 
 def faults(path: Path, expected: Mapping[str, str]) -> list[str]:

@@ -14,9 +14,9 @@ from sklearn.metrics import adjusted_rand_score
 import widetree as wt
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.workers import Workers
-from widetree.distances.metrics import distances_for
-from widetree.inference.silhouette import best_k_by_silhouette
-from widetree.theory.wishart import wishart_stack
+from widetree.metrics.registry import distances_for
+from widetree.theory.simulation.wishart import wishart_stack
+from widetree.validation.silhouette import best_k_by_silhouette
 
 ALPHA = 0.05
 Generator = np.random.Generator

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
 from widetree._runtime.arrays import Floats
-from widetree.distances.cures import MATRIX_LIMIT
+from widetree.denoise.cures import MATRIX_LIMIT
 
 
 def unequal_noise(count: int, features: int) -> Floats:

@@ -15,9 +15,9 @@ from sklearn.metrics import silhouette_samples, silhouette_score
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.distances.metrics import distances_for
-from widetree.inference.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.metrics.registry import distances_for
 from widetree.plot.boundaries import plot_boundaries
+from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
 
 
 @cache

@@ -12,7 +12,7 @@ from matplotlib import pyplot
 from scipy.cluster.hierarchy import dendrogram
 
 import widetree as wt
-from widetree.plot.grid import DEFAULT_FEATURES
+from widetree.plot.heatmap_cells import DEFAULT_FEATURES
 from widetree.report.content import ReportContent
 from widetree.report.page import render
 

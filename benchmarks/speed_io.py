@@ -17,9 +17,9 @@ from scipy.sparse import coo_array
 
 import widetree as wt
 from widetree.data.preparation import prepare
-from widetree.io.annotations import annotate
+from widetree.io.sample_sheets.annotate import annotate
 from widetree.io.spreadsheet import csv_text
-from widetree.io.treeview import write_treeview
+from widetree.io.writers.treeview import write_treeview
 
 SHAPES = ((20, 1_000), (72, 7_129), (500, 20_000))
 

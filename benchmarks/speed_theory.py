@@ -10,11 +10,11 @@ from scipy.cluster.hierarchy import linkage
 import widetree as wt
 from widetree.plot.reproduction import reproduce
 from widetree.theory.behaviours import classify_stack
-from widetree.theory.bounds import bound
-from widetree.theory.limit_trees import limit_tree
-from widetree.theory.planning import plan
-from widetree.theory.published import reproduce_tables
-from widetree.theory.simulation import simulate_grid
+from widetree.theory.bounds.guarantees import bound
+from widetree.theory.limits.limit_trees import limit_tree
+from widetree.theory.papers.published_tables import reproduce_tables
+from widetree.theory.simulation.planning import plan
+from widetree.theory.simulation.probabilities import simulate_grid
 
 
 def mixture(samples, dimension):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from widetree.data.dataset import Dataset
+from widetree.matrices.dataset import Dataset
 from widetree.tree.tree import Tree
 
 HOSTILE = (

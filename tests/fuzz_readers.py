@@ -16,9 +16,9 @@ import numpy as np
 
 with atheris.instrument_imports(include=["widetree.io"]):
     from widetree._runtime.errors import WidetreeError
-    from widetree.data.dataset import Dataset
-    from widetree.io.annotations import annotate
     from widetree.io.reading import read
+    from widetree.io.sample_sheets.annotate import annotate
+    from widetree.matrices.dataset import Dataset
 
 SEEDS = {
     "csv": [

@@ -14,16 +14,16 @@ from scipy.spatial.distance import squareform
 from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError, import_extra, whole_number
 from widetree._runtime.workers import Workers, spans
-from widetree.data.checks import as_matrix, as_numbers, dense_block, is_sparse
-from widetree.data.tensors import from_tensor, is_tensor
-from widetree.distances.base import Distances
-from widetree.distances.cures import CURES
-from widetree.distances.metrics import Metric, distances_for
+from widetree.denoise.cures import CURES
 from widetree.distances.points import feature_means
+from widetree.distances.tiles import Distances
+from widetree.engines.defaults import checked_pair
 from widetree.engines.linkage import linkage, spanning_edges
 from widetree.engines.merges import linkage_matrix
-from widetree.engines.recipes import checked_pair
 from widetree.engines.updates import INVERTING, ON_SQUARES
+from widetree.matrices.checks import as_matrix, as_numbers, dense_block, is_sparse
+from widetree.matrices.tensors import from_tensor, is_tensor
+from widetree.metrics.registry import Metric, distances_for
 from widetree.tree.tree import Tree
 
 import_extra("sklearn", "sklearn", "AgglomerativeClustering")
@@ -104,9 +104,9 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         tree, children = build(source, self.linkage, metric, self.threads)
         count = self.n_clusters
         if self.distance_threshold is not None:
-            count = 1 + int((tree.levels >= self.distance_threshold).sum())
+            count = 1 + int((tree.monotone_heights >= self.distance_threshold).sum())
         if count is None:
-            from widetree.inference.significance import significance
+            from widetree.cluster_tests.significance import significance
 
             recipe: dict[str, Any] = {"method": self.linkage, "metric": metric}
             source = squareform(source) if metric == "precomputed" else source
@@ -175,7 +175,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
                 return np.asarray((scores(np.hstack(tiles)) - spreads).argmin(axis=1))
 
             parts = spans(new.shape[0], min(1024, 2**22 // len(order)))
-            return np.concatenate(list(distances.crew(workers).map_here(nearest, parts)))
+            return np.concatenate(list(distances.allowed_workers(workers).map_here(nearest, parts)))
 
     @property
     def _metric(self) -> Metric:

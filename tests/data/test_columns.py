@@ -9,8 +9,8 @@ from sklearn import datasets
 
 import widetree as wt
 from widetree import Dataset, InputError
-from widetree.data.columns import measurements_of
-from widetree.data.frames import as_dataset
+from widetree.data.columns.measurements import measurements_of
+from widetree.data.containers.conversion import as_dataset
 
 N = 40
 GENES = [f"GENE{at}" for at in range(30)]

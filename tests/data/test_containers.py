@@ -18,7 +18,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
-from widetree.data.frames import as_dataset
+from widetree.data.containers.conversion import as_dataset
 
 X = np.random.default_rng(0).normal(size=(12, 16))
 NAMES = tuple(f"s{row}" for row in range(12))

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.data.counts import CountModel
+from widetree.data.transforms.counts import CountModel
 
 
 def libraries(seed, depths, level=3, genes=3000, fold=1.0, dispersion=0.02):

@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.distances.metrics import distances_for
+from widetree.metrics.registry import distances_for
 
 RNG = np.random.default_rng(0)
 BITS = RNG.random((20, 256)) < 0.2

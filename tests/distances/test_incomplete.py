@@ -4,7 +4,7 @@ from samples import duplicates, gaussian, offset, tight
 from scipy.spatial import distance
 
 from widetree._runtime.workers import Workers
-from widetree.distances.metrics import distances_for
+from widetree.metrics.registry import distances_for
 
 DIRECT = {
     "euclidean": lambda a, b, share: distance.euclidean(a, b) / share**0.5,

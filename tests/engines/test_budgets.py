@@ -10,10 +10,10 @@ from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.distances.cures import CURES
+from widetree.denoise.cures import CURES
 from widetree.distances.points import Points
-from widetree.distances.screen import Screen
 from widetree.engines.linkage import link
+from widetree.neighbours.lower_bounds import Screen
 
 
 def with_engine(X, method, metric, memory, engine):
@@ -117,8 +117,8 @@ def test_deflation_is_the_same_on_every_path(method, memory, metric, monkeypatch
     if metric == "graded":
         X = gaussian(600, 1500) * (1 + groups[:, None]) + gaussian(3, 1500, 5)[groups]
         if memory:  # rounds on centroids need more room than these data's matrix takes
-            monkeypatch.setattr("widetree.distances.cured.PAYS_FROM", 0)
-            monkeypatch.setattr("widetree.engines.plan.PAYS_FROM", 0)
+            monkeypatch.setattr("widetree.denoise.shifted_distances.PAYS_FROM", 0)
+            monkeypatch.setattr("widetree.engines.selection.PAYS_FROM", 0)
             memory = None
         assert (wt.linkage(X, method, metric) != wt.linkage(X, method, "deflated")).any()
     X[-2:] = X[0]

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
 import widetree as wt
-from widetree.engines.stack import link_stack
+from widetree.engines.batches import link_stack
 
 pytestmark = pytest.mark.usefixtures("either_path")
 

@@ -5,7 +5,7 @@ from scipy.spatial.distance import squareform
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.engines.merging import link_square
+from widetree.engines.pairwise.merge_loop import link_square
 
 
 def with_value(X, place, value):

@@ -7,8 +7,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from widetree import Dataset, InputError
-from widetree.io.annotations import annotate
 from widetree.io.reading import read
+from widetree.io.sample_sheets.annotate import annotate
 
 DATA = Dataset(np.eye(3), ["NA", "007", "s-3"])
 SHEET = {"kind": ["u", "v", "w"], "name": ["s-3", "NA", "007"]}

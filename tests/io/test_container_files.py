@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 
 from widetree import InputError, TooLargeError, cluster, read
-from widetree.data.frames import as_dataset
+from widetree.data.containers.conversion import as_dataset
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(6, 8)).round(4)

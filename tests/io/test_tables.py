@@ -16,8 +16,8 @@ from numpy.testing import assert_array_equal
 
 from widetree import InputError, TooLargeError
 from widetree._runtime import memory
-from widetree.io import body
 from widetree.io.reading import read
+from widetree.io.tables import body
 
 CLEAN = "gene,A,007,1e5\nNA,1.5,-2,3\n007,4,5.25,6\nNA,7,,9.5\nSEPT2,10,11,1200.5\n"
 VALUES = [[1.5, -2, 3], [4, 5.25, 6], [7, np.nan, 9.5], [10, 11, 1200.5]]

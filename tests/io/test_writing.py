@@ -14,7 +14,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from widetree import Dataset, InputError, Tree
 from widetree.io.reading import read
 from widetree.io.spreadsheet import csv_text, write_csv
-from widetree.io.treeview import write_treeview
+from widetree.io.writers.treeview import write_treeview
 
 VALUES = np.random.default_rng(0).normal(size=(5, 7))
 BY_SAMPLE, BY_FEATURE = linkage(VALUES, "average"), linkage(VALUES.T, "average")

@@ -15,7 +15,8 @@ from samples import gaussian
 
 import widetree as wt
 from widetree.cli.main import main
-from widetree.pipeline import findings, migration, stored_data
+from widetree.pipeline import findings
+from widetree.pipeline.storage import migration, stored_data
 
 RELEASED = Path(__file__).with_name("format-1")
 CASES = sorted(file.stem for file in RELEASED.glob("*.npz"))
@@ -111,7 +112,7 @@ def test_the_migration_depends_on_no_algorithm_or_class():
     nodes = ast.walk(ast.parse(Path(migration.__file__).read_text()))
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     ours = {module for module in modules if module.startswith("widetree")}
-    assert ours == {"widetree._runtime.arrays", "widetree.pipeline.archive"}
+    assert ours == {"widetree._runtime.arrays", "widetree.pipeline.storage.archive"}
 
 
 def test_a_loaded_result_is_neither_described_nor_computed_again(file, tmp_path, monkeypatch):

@@ -10,11 +10,11 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import pdist, squareform
 
 from widetree._runtime.errors import InputError
-from widetree.data.dataset import Dataset
-from widetree.plot import grid as grid_module
+from widetree.matrices.dataset import Dataset
+from widetree.plot import heatmap_cells as grid_module
 from widetree.plot import palette
-from widetree.plot.grid import grid_for
 from widetree.plot.heatmap import plot_heatmap
+from widetree.plot.heatmap_cells import grid_for
 from widetree.tree.layout import lay_out
 
 

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
-from widetree.data.dataset import Dataset
-from widetree.inference.diagnosis import diagnose
+from widetree.diagnosis.diagnose import diagnose
 from widetree.io.spreadsheet import csv_text
+from widetree.matrices.dataset import Dataset
 from widetree.plot import palette
 from widetree.report.content import ReportContent
 from widetree.tree.tree import Tree

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from drawn_cases import balanced, grouped
 
-from widetree.data.dataset import Dataset
-from widetree.inference.diagnosis import diagnose
-from widetree.inference.significance import significance
+from widetree.cluster_tests.significance import significance
+from widetree.diagnosis.diagnose import diagnose
+from widetree.matrices.dataset import Dataset
 from widetree.report.content import ReportContent
 from widetree.report.page import render
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from widetree import InputError
-from widetree._runtime.files import check_output, protecting, staged
+from widetree.io.writers.staging import check_output, protecting, staged
 
 OLD = ("clusters.csv", "heatmap.png", "report.html", "tree.nwk")
 NEW = ("clusters.csv", "dendrogram.svg", "report.html", "tree.nwk")

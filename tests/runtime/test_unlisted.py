@@ -9,8 +9,8 @@ from Bio import Cluster
 from matplotlib.figure import Figure
 
 import widetree as wt
-from widetree._runtime.files import check_output
 from widetree.cli.main import main
+from widetree.io.writers.staging import check_output
 
 
 @pytest.fixture(autouse=True)

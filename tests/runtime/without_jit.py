@@ -5,7 +5,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import widetree as wt
-from widetree.distances.cures import CURES
+from widetree.denoise.cures import CURES
 from widetree.engines.updates import METHODS
 
 rng = np.random.default_rng(0)

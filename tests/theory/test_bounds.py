@@ -7,8 +7,8 @@ from scipy import stats
 
 import widetree as wt
 from widetree import Mixture
-from widetree.theory.bounds import BOUNDED_METHODS, bound, lemma_4
-from widetree.theory.tails import lemma_1, lemma_2, lemma_3, log_tail
+from widetree.theory.bounds.guarantees import BOUNDED_METHODS, bound, lemma_4
+from widetree.theory.bounds.tails import lemma_1, lemma_2, lemma_3, log_tail
 
 
 @pytest.mark.parametrize("d", [1, 2, 10, 100, 5000])

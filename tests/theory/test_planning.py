@@ -2,7 +2,7 @@ import pytest
 
 import widetree as wt
 from widetree import Mixture
-from widetree.theory.planning import plan
+from widetree.theory.simulation.planning import plan
 
 MODEL = Mixture.isotropic((4, 8), 2000, (0, 0.5), (1, 2))
 

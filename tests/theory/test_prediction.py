@@ -6,8 +6,8 @@ import pytest
 import widetree as wt
 from widetree import Mixture
 from widetree.engines.updates import METHODS
-from widetree.theory.growth import asymptotic_setting, ward_region
-from widetree.theory.limit_trees import limit_tree
+from widetree.theory.limits.growth import asymptotic_setting, ward_region
+from widetree.theory.limits.limit_trees import limit_tree
 
 HUGE = 10**12
 THRESHOLDS = dict.fromkeys(METHODS, 3) | {"ward": 0.75, "centroid": 4.5, "median": 5 - 2 * 66 / 192}

@@ -8,11 +8,11 @@ import widetree as wt
 from widetree import Mixture
 from widetree.engines.updates import METHODS
 from widetree.theory.behaviours import classify_stack
-from widetree.theory.mixture_samplers import DataSampler, sampler_for
-from widetree.theory.published import reproduce_tables
-from widetree.theory.samplers import GramSampler
-from widetree.theory.simulation import simulate_grid
-from widetree.theory.wishart import wishart_stack
+from widetree.theory.papers.published_tables import reproduce_tables
+from widetree.theory.simulation.mixture_samplers import DataSampler, sampler_for
+from widetree.theory.simulation.probabilities import simulate_grid
+from widetree.theory.simulation.samplers import GramSampler
+from widetree.theory.simulation.wishart import wishart_stack
 
 
 def test_every_published_row_is_reproduced():

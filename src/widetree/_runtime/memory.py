@@ -46,14 +46,14 @@ def in_words(size: float) -> str:
 
 def reserve_addresses(needed: float, job: str) -> None:
     """Refuse a job whose libraries would not load: short of addresses, they abort or hang."""
-    if (room := address_room()) < needed:
+    if (room := free_addresses()) < needed:
         raise TooLargeError(
             f"{job} needs {in_words(needed)} of address space for its libraries, but the limit "
             f"(ulimit -v) leaves {in_words(max(room, 0))}"
         )
 
 
-def address_room() -> float:
+def free_addresses() -> float:
     """Return the bytes left under `ulimit -v`, which counts even memory that is never touched."""
     if psutil.LINUX:
         process = psutil.Process()
@@ -63,4 +63,4 @@ def address_room() -> float:
 
 
 def _available() -> float:
-    return max(0, min(psutil.virtual_memory().available, address_room(), cgroups.memory_room()))
+    return max(0, min(psutil.virtual_memory().available, free_addresses(), cgroups.memory_room()))

@@ -67,7 +67,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from widetree._runtime.files import check_output
+    from widetree.io.writers.staging import check_output
 
     folder = Path(options.out)
     check_output(folder, _output_names(options))

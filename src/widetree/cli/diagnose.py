@@ -10,8 +10,8 @@ from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import print_table
 
 if TYPE_CHECKING:
-    from widetree.inference.diagnosis import Diagnosis
-    from widetree.inference.pairs import Pair
+    from widetree.diagnosis.diagnose import Diagnosis
+    from widetree.diagnosis.pairs import Pair
 
 
 def add_commands(commands: Any) -> None:
@@ -42,9 +42,9 @@ def add_commands(commands: Any) -> None:
 
 def _diagnose(options: argparse.Namespace) -> None:
     from widetree._runtime.errors import whole_number
-    from widetree._runtime.files import check_output
     from widetree.data.preparation import prepare
-    from widetree.inference.diagnosis import diagnose
+    from widetree.diagnosis.diagnose import diagnose
+    from widetree.io.writers.staging import check_output
 
     shown = whole_number("--pairs", options.pairs, 0)
     if options.replicates is not None:
@@ -77,7 +77,7 @@ def _diagnose(options: argparse.Namespace) -> None:
     if heading is not None:
         print(f"Groups are from the annotation {heading!r}.")
     if found.skipped_groups:
-        from widetree.data.labels import listed
+        from widetree.matrices.quoting import listed
 
         print(f"Groups too small to compare: {listed(found.skipped_groups)}.")
     print(f"\n{textwrap.fill(found.verdict, 100)}", flush=True)
@@ -149,8 +149,8 @@ def _save(
 ) -> None:
     from matplotlib.figure import Figure
 
-    from widetree._runtime.files import staged
     from widetree.io.spreadsheet import write_csv
+    from widetree.io.writers.staging import staged
     from widetree.plot.boundaries import plot_boundaries
 
     figure = Figure((6.4, 5.2), layout="constrained")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from widetree._runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from widetree.data.dataset import Dataset
+    from widetree.matrices.dataset import Dataset
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -69,10 +69,10 @@ def read_input(options: argparse.Namespace) -> "Dataset":
     """Read the data, unprepared, and print what was read."""
     if options.example == (options.file is not None):
         raise InputError("give either a FILE or --example")
-    from widetree.data.frames import as_dataset
-    from widetree.io.annotations import annotate
+    from widetree.data.containers.conversion import as_dataset
     from widetree.io.example import example
     from widetree.io.reading import read
+    from widetree.io.sample_sheets.annotate import annotate
 
     choices = {name: getattr(options, name) for name in ("layer", "representation", "keep", "drop")}
     if options.example:
@@ -96,7 +96,7 @@ def read_input(options: argparse.Namespace) -> "Dataset":
 
 
 def _summary(data: "Dataset") -> str:
-    from widetree.data.labels import listed
+    from widetree.matrices.quoting import listed
 
     count, features = data.values.shape
     samples = f"{count:,} samples ({listed(data.sample_names)})"

@@ -41,8 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     try:
         # Not loaded for --help.
-        from widetree._runtime.files import protecting
         from widetree._runtime.memory import reserve_addresses
+        from widetree.io.writers.staging import protecting
 
         reserve_addresses(0.75e9, "the command")
         inputs = [getattr(options, name, None) for name in _INPUT_OPTIONS]

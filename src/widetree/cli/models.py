@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from widetree._runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from widetree.theory.mixture import Mixture
+    from widetree.theory.models.mixture import Mixture
 
 
 def add_model_options(parser: argparse.ArgumentParser, dimensions: bool = False) -> None:
@@ -60,9 +60,9 @@ def read_model(options: argparse.Namespace) -> "Mixture":
     """Return the model at the first of its dimensions."""
     import numpy as np
 
-    from widetree.theory.covariance import Covariance
-    from widetree.theory.mixture import Mixture
-    from widetree.theory.parameters import per_group
+    from widetree.theory.models.covariance import Covariance
+    from widetree.theory.models.mixture import Mixture
+    from widetree.theory.models.parameters import per_group
 
     def each(name: str) -> list[Any]:
         given, groups = getattr(options, name), len(options.sizes)

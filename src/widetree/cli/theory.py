@@ -11,7 +11,7 @@ from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import cell_text, print_json, print_table
 
 if TYPE_CHECKING:
-    from widetree.theory.mixture import Mixture
+    from widetree.theory.models.mixture import Mixture
 
 
 def add_commands(commands: Any) -> None:
@@ -84,9 +84,9 @@ def _predict(options: argparse.Namespace) -> None:
 
 def _prediction(model: "Mixture", method: str, options: argparse.Namespace) -> dict[str, Any]:
     from widetree._runtime.errors import TooLargeError
-    from widetree.theory.bounds import bound, has_bound
-    from widetree.theory.events import TAILS
-    from widetree.theory.prediction import predict
+    from widetree.theory.bounds.events import TAILS
+    from widetree.theory.bounds.guarantees import bound, has_bound
+    from widetree.theory.limits.prediction import predict
 
     prediction = predict(model, method, alpha=options.alpha, beta=options.beta)
     record = dict(vars(prediction))
@@ -125,7 +125,7 @@ def _simulate(options: argparse.Namespace) -> None:
     from widetree._runtime.memory import reserve_addresses
 
     reserve_addresses(1.3e9, "simulate")
-    from widetree.theory.simulation import simulate_grid
+    from widetree.theory.simulation.probabilities import simulate_grid
 
     table = simulate_grid(
         read_model(options),
@@ -149,7 +149,7 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _plan(options: argparse.Namespace) -> None:
-    from widetree.theory.planning import plan
+    from widetree.theory.simulation.planning import plan
 
     model, records = read_model(options), []
     limits = {"features": options.most_features, "samples": options.most_samples, "gap": None}

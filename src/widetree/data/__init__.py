@@ -1,1 +1,1 @@
-"""The data set, its checks and its transforms."""
+"""From a user's container to prepared values."""

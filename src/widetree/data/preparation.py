@@ -8,15 +8,15 @@ import numpy as np
 from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError, one_of, whole_number
 from widetree._runtime.workers import Workers
-from widetree.data import transforms
-from widetree.data.automatic import chosen_transform
-from widetree.data.checks import dense_block, is_lazy, is_sparse, place
-from widetree.data.counts import CountModel
-from widetree.data.dataset import Dataset
-from widetree.data.evidence import Evidence
-from widetree.data.features import count_missing, moments
-from widetree.data.frames import as_dataset
-from widetree.data.recipe import Recipe, least_value, refuse_negatives, with_features
+from widetree.data.containers.conversion import as_dataset
+from widetree.data.transforms import formulas
+from widetree.data.transforms.automatic import chosen_transform
+from widetree.data.transforms.counts import CountModel
+from widetree.data.transforms.evidence import Evidence
+from widetree.data.transforms.recipe import Recipe, least_value, refuse_negatives, with_features
+from widetree.matrices.checks import dense_block, is_lazy, is_sparse, place
+from widetree.matrices.dataset import Dataset
+from widetree.matrices.feature_statistics import count_missing, moments
 
 TRANSFORMS = ("auto", "none", "log2", "counts", "proportions", "clr")
 
@@ -178,7 +178,7 @@ class _Fitting:
         )
         self.recipe = replace(self.recipe, transform=chosen, undetected_zeros=undetected)
         if undetected:
-            self.data = replace(self.data, values=transforms.zeros_as_missing(self.data.values))
+            self.data = replace(self.data, values=formulas.zeros_as_missing(self.data.values))
 
     def drop_empty_features(self) -> None:
         data, values = self.data, self.data.values
@@ -220,7 +220,7 @@ class _Fitting:
             self.recipe = replace(self.recipe, counts=model)
             self.library_size = float(model.depth * model.profile.sum())
         elif self.recipe.transform == "clr":
-            shares = transforms.proportions(values, self.data.sample_names)
+            shares = formulas.proportions(values, self.data.sample_names)
             shares = shares.data if is_sparse(shares) else shares
             self.recipe = replace(self.recipe, undetected_share=shares[shares > 0].min().item() / 2)
         self.data = self.recipe.transformed(self.data, self.workers, depths)

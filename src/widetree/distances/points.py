@@ -9,8 +9,8 @@ import numpy as np
 
 from widetree._runtime.arrays import Array, Floats, Matrix
 from widetree._runtime.errors import InputError
-from widetree.data.checks import blocks, dense_block, place
-from widetree.distances.base import Index
+from widetree.distances.tiles import Index
+from widetree.matrices.checks import blocks, dense_block, place
 
 # Values of these sizes, and their differences, can be squared and summed as they are.
 LEAST_SAFE, GREATEST_SAFE = 1e-60, 1e60

@@ -9,9 +9,9 @@ from widetree._runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
 from widetree._runtime.errors import InputError
 from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.workers import Workers, spans
-from widetree.data.checks import Extent, check_values, dense_block, is_sparse, place
-from widetree.distances.base import ROUNDED_ZERO, Corner, Distances, Index, positions, upper_pairs
 from widetree.distances.points import safe_unit
+from widetree.distances.tiles import ROUNDED_ZERO, Corner, Distances, Index, positions, upper_pairs
+from widetree.matrices.checks import Extent, check_values, dense_block, is_sparse, place
 
 # Matrices computed in single precision are symmetric to about this share of their largest entry.
 _ROUNDING = 1e-6
@@ -29,7 +29,7 @@ class Precomputed(Distances):
         self.clipped = clipped
         self.values, self.count, self.squared, self.unit = frozen(values), count, squared, unit
 
-    def crew(self, workers: Workers) -> Workers:
+    def allowed_workers(self, workers: Workers) -> Workers:
         return Workers(workers.threads)  # reading is quicker than sending to a cluster
 
     def tile(self, rows: Index, columns: Index) -> Floats:

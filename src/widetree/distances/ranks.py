@@ -6,7 +6,7 @@ from widetree._runtime.arrays import Array, Floats, Ints, Matrix
 from widetree._runtime.jit import kernel
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import spans
-from widetree.data.checks import dense_block
+from widetree.matrices.checks import dense_block
 
 
 def ranks(values: Matrix) -> Array:

@@ -11,16 +11,16 @@ from widetree._runtime.errors import InputError, TooLargeError
 from widetree._runtime.memory import fits, reserve
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
-from widetree.data.checks import as_numbers
-from widetree.distances.base import Distances
-from widetree.distances.metrics import FITTED_TO_SAMPLES, Metric, distances_for
 from widetree.distances.precomputed import samples_of
-from widetree.distances.small import MOST_BYTES, small_matrix
+from widetree.distances.small_inputs import MOST_BYTES, small_matrix
+from widetree.distances.tiles import Distances
+from widetree.engines.batches import link_checked_stack
+from widetree.engines.defaults import checked_pair
 from widetree.engines.merges import Merges, linkage_matrix
-from widetree.engines.plan import choose_plan
-from widetree.engines.recipes import checked_pair
-from widetree.engines.stack import link_checked_stack
+from widetree.engines.selection import choose_plan
 from widetree.engines.updates import BY_ORDER, ON_SQUARES
+from widetree.matrices.checks import as_numbers
+from widetree.metrics.registry import FITTED_TO_SAMPLES, Metric, distances_for
 from widetree.tree.tree import Tree
 
 MOST_ORDERED = 50_000  # optimal ordering takes cubic time

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from widetree.data.dataset import Dataset
+from widetree.matrices.dataset import Dataset
 
 
 def example() -> Dataset:

@@ -7,25 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from widetree._runtime.errors import InputError, one_of
-from widetree.data.columns import Patterns
-from widetree.data.dataset import Dataset
-from widetree.data.labels import listed
-from widetree.data.selection import Selection
-from widetree.io import binary, expression, fingerprints, phylip, records, single_cell, workbook
-from widetree.io.annotations import Sheet, annotate, load_sheet
-from widetree.io.cell_ranger import read_10x
-from widetree.io.faults import errors_naming
-from widetree.io.grid import Grid
-from widetree.io.table import AXES, Table
-from widetree.io.text import read_lines
-from widetree.io.text_formats import read_grid
-from widetree.io.word_vectors import read_word_vectors
+from widetree.data.columns.measurements import Patterns
+from widetree.data.containers.selection import Selection
+from widetree.io.error_context import errors_naming
+from widetree.io.formats import expression, fps, h5ad, numpy_files, phylip, records, workbook
+from widetree.io.formats.cell_ranger import read_10x
+from widetree.io.formats.grid_readers import read_grid
+from widetree.io.formats.word_vectors import read_word_vectors
+from widetree.io.sample_sheets.annotate import Sheet, annotate, load_sheet
+from widetree.io.tables.grid import Grid
+from widetree.io.tables.lines import read_lines
+from widetree.io.tables.table import AXES, Table
+from widetree.matrices.dataset import Dataset
+from widetree.matrices.quoting import listed
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _MATRIX_READERS = {
-    ".npy": binary.read_npy,
-    ".npz": binary.read_npz,
-    ".h5ad": single_cell.read_h5ad,
+    ".npy": numpy_files.read_npy,
+    ".npz": numpy_files.read_npz,
+    ".h5ad": h5ad.read_h5ad,
     ".h5": read_10x,
     ".hdf5": read_10x,
     ".mtx": read_10x,
@@ -137,8 +137,8 @@ def _read_table(path: Path, sheet: str | None, selection: Selection) -> tuple[Ta
 
 
 def _read_known_text(lines: list[str], name: str, suffix: str) -> Table | None:
-    if fingerprints.is_fps(lines, suffix):
-        return fingerprints.read_fps(lines)
+    if fps.is_fps(lines, suffix):
+        return fps.read_fps(lines)
     if expression.is_gct(lines):
         return expression.read_gct(lines)
     if expression.is_series_matrix(lines):

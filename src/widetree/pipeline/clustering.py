@@ -8,14 +8,14 @@ from typing import Any
 from widetree._runtime.errors import InputError
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
-from widetree.data.dataset import Dataset
-from widetree.data.features import is_binary
-from widetree.data.frames import as_dataset
+from widetree.data.containers.conversion import as_dataset
 from widetree.data.preparation import prepare
-from widetree.distances.metrics import Metric
-from widetree.distances.reuse import Passes
+from widetree.distances.shared_pass import SharedPass
+from widetree.engines.defaults import method_and_metric
 from widetree.engines.linkage import in_best_order, link, reserve_ordering
-from widetree.engines.recipes import choose_recipe
+from widetree.matrices.dataset import Dataset
+from widetree.matrices.feature_statistics import is_binary
+from widetree.metrics.registry import Metric
 from widetree.pipeline import wording
 from widetree.pipeline.findings import Findings
 from widetree.pipeline.result import Result
@@ -59,7 +59,7 @@ def cluster(
     as_given = transform in ("auto", "none") and not standardise and not data.distances
     if method is None and metric is None and as_given and is_binary(data.values):
         metric = "jaccard"
-    method, metric = choose_recipe(data, method, metric, in_own_units=height is not None)
+    method, metric = method_and_metric(data, method, metric, in_own_units=height is not None)
     if metric == "precomputed" and not data.distances:
         data = replace(data, distances=True)
     settings = checked_settings(
@@ -85,7 +85,7 @@ def cluster(
         threads=threads,
     )
     data = prepared.dataset
-    passes = Passes(data.values)
+    passes = SharedPass(data.values)
     with Workers(threads, client) as workers, passes.reusing():
         matrix, engine = link(
             data.values,
@@ -127,6 +127,6 @@ def _dataset(X: Any, samples: str | None, annotations: Any, choices: dict[str, A
         raise InputError("samples applies to files; in an array or frame the rows are the samples")
     if annotations is None:
         return as_dataset(X, **choices)
-    from widetree.io.annotations import annotate
+    from widetree.io.sample_sheets.annotate import annotate
 
     return annotate(as_dataset(X, **choices), annotations)

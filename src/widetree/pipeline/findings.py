@@ -11,22 +11,22 @@ from widetree._runtime.arrays import Floats, Ints, frozen
 from widetree._runtime.errors import InputError
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.data.dataset import Dataset
-from widetree.distances.base import Distances
-from widetree.distances.cures import CORRECTIONS
-from widetree.distances.featurewise import FEW_SAMPLES
-from widetree.distances.metrics import Metric, distances_for
+from widetree.cluster_tests.node_samples import supports
+from widetree.cluster_tests.significance import Significance, significance
+from widetree.denoise.cures import CORRECTIONS
+from widetree.diagnosis.diagnose import Diagnosis, diagnose
+from widetree.distances.feature_sums import FEW_SAMPLES
 from widetree.distances.precomputed import Stored
-from widetree.distances.reuse import Passes
-from widetree.engines.stack import link_stack
+from widetree.distances.shared_pass import SharedPass
+from widetree.distances.tiles import Distances
+from widetree.engines.batches import link_stack
 from widetree.engines.updates import ON_SQUARES
-from widetree.inference.diagnosis import Diagnosis, diagnose
-from widetree.inference.node_samples import supports
-from widetree.inference.significance import Significance, significance
-from widetree.inference.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.matrices.dataset import Dataset
+from widetree.metrics.registry import Metric, distances_for
 from widetree.pipeline import wording
 from widetree.pipeline.settings import Settings
 from widetree.tree.tree import Tree, without_small
+from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
 
 _MOST_RECLUSTERED = 2000
 
@@ -60,7 +60,7 @@ class Findings:
     tree: Tree
     settings: Settings
     metric: Metric
-    passes: Passes
+    passes: SharedPass
     threads: int | None = None
     client: Any = None
     remarks: Sequence[str] = ()
@@ -71,7 +71,7 @@ class Findings:
         cls, data: Dataset, tree: Tree, settings: Settings, found: Mapping[str, Any]
     ) -> Self:
         """Hold the findings of a saved result, by name."""
-        findings = cls(data, tree, settings, settings.metric, Passes(None), loaded=True)
+        findings = cls(data, tree, settings, settings.metric, SharedPass(None), loaded=True)
         vars(findings).update(found)
         return findings
 

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.errors import one_of
-from widetree._runtime.files import protecting, staged
 from widetree._runtime.progress import log
 from widetree.io.spreadsheet import csv_text
-from widetree.pipeline.archive import write_archive
+from widetree.io.writers.staging import protecting, staged
 from widetree.pipeline.run import Run
-from widetree.pipeline.schema import FORMAT_VERSION, SETTINGS, TESTS, document_of
-from widetree.pipeline.stored_data import has_values, values_are_stored
+from widetree.pipeline.storage.archive import write_archive
+from widetree.pipeline.storage.schema import FORMAT_VERSION, SETTINGS, TESTS, document_of
+from widetree.pipeline.storage.stored_data import has_values, values_are_stored
 
 RESULT_FILE = "result.npz"
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -86,7 +86,7 @@ def _save_figure(draw: Callable[[], Any], targets: list[tuple[Any, str]], dpi: i
 
 
 def _write_treeview(run: Run, prefix: Path) -> None:
-    from widetree.io.treeview import write_treeview
+    from widetree.io.writers.treeview import write_treeview
 
     write_treeview(prefix, run.dataset, run.tree)
 

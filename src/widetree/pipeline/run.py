@@ -9,14 +9,14 @@ import numpy as np
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.version import __version__
-from widetree.data.dataset import Dataset
-from widetree.data.recipe import Recipe
-from widetree.inference.diagnosis import Diagnosis
-from widetree.inference.node_samples import METRICS
-from widetree.inference.significance import Significance
+from widetree.cluster_tests.node_samples import METRICS
+from widetree.cluster_tests.significance import Significance
+from widetree.data.transforms.recipe import Recipe
+from widetree.diagnosis.diagnose import Diagnosis
+from widetree.matrices.dataset import Dataset
 from widetree.pipeline.findings import Findings
 from widetree.pipeline.settings import Settings
-from widetree.pipeline.stored_data import has_values
+from widetree.pipeline.storage.stored_data import has_values
 from widetree.tree.tree import Tree
 
 # Raise this in a release in which the same data and options can give another result.

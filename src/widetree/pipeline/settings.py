@@ -6,9 +6,9 @@ from numbers import Real
 from typing import Any
 
 from widetree._runtime.errors import InputError, whole_number
-from widetree.data.dataset import Dataset
-from widetree.distances.metrics import Metric
-from widetree.inference.significance import checked_alpha
+from widetree.cluster_tests.significance import checked_alpha
+from widetree.matrices.dataset import Dataset
+from widetree.metrics.registry import Metric
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 
 from widetree._runtime.arrays import Ints
 from widetree._runtime.version import __version__
-from widetree.data.columns import KEEP_ALL
+from widetree.cluster_tests.significance import Significance
+from widetree.data.columns.measurements import KEEP_ALL
 from widetree.data.preparation import OFF_SWITCH
-from widetree.distances.cures import DESCRIPTIONS
-from widetree.distances.ordinary import ANGULAR
-from widetree.inference.significance import Significance
+from widetree.denoise.cures import DESCRIPTIONS
+from widetree.metrics.plain import ANGULAR
 from widetree.pipeline.settings import Settings
 
 _SIZES_LISTED = 12

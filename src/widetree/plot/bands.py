@@ -9,10 +9,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 
 from widetree._runtime.arrays import Floats, Ints
 from widetree.plot import palette
-from widetree.plot.frame import Frame, Side
+from widetree.plot.frame import PanelledAxes, Side
 from widetree.plot.lettering import literal, shortened
 from widetree.plot.strips import Key, Strip
-from widetree.tree.layout import MIXED, Layout, edges_of_runs
+from widetree.tree.layout import MIXED, TreeLayout, edges_of_runs
 
 SMALLEST_FONT = 4.5
 
@@ -22,7 +22,7 @@ _MOST_NAMES = 130
 LONGEST_SIDE = 14_000.0  # points; PDF viewers stop at 200 inches
 
 
-def natural_width(layout: Layout, names: bool | None, size: float) -> float:
+def natural_width(layout: TreeLayout, names: bool | None, size: float) -> float:
     """Return the points over which a new figure spreads the leaves."""
     for_names = 0.8 * size * layout.width
     if names or (names is not False and layout.tree.n_samples <= _MOST_NAMES):
@@ -30,7 +30,7 @@ def natural_width(layout: Layout, names: bool | None, size: float) -> float:
     return 62 * size
 
 
-def keys_for(layout: Layout, strips: Sequence[Strip]) -> list[Key]:
+def keys_for(layout: TreeLayout, strips: Sequence[Strip]) -> list[Key]:
     """Return the key to the clusters, if each has its own colour, and those of the strips."""
     keys = [strip.key for strip in strips]
     labels, sizes = np.unique(layout.node_labels[: layout.tree.n_samples], return_counts=True)
@@ -42,7 +42,9 @@ def keys_for(layout: Layout, strips: Sequence[Strip]) -> list[Key]:
     return [Key("Cluster", colours, names), *keys]
 
 
-def draw_clusters(frame: Frame, side: Side, layout: Layout, width: float, size: float) -> None:
+def draw_clusters(
+    frame: PanelledAxes, side: Side, layout: TreeLayout, width: float, size: float
+) -> None:
     """Draw the clusters' band. If one is too narrow for its number, all numbers go beneath."""
     if layout.run_labels[0] == MIXED:
         return
@@ -84,7 +86,7 @@ def draw_clusters(frame: Frame, side: Side, layout: Layout, width: float, size: 
 
 
 def draw_strips(
-    frame: Frame, side: Side, layout: Layout, strips: Sequence[Strip], size: float
+    frame: PanelledAxes, side: Side, layout: TreeLayout, strips: Sequence[Strip], size: float
 ) -> None:
     """Draw the annotations, which read from top to bottom on either side."""
     if not strips:
@@ -119,7 +121,7 @@ def draw_names(
     scale.set_ticks(places, names, **literal(names, size))
 
 
-def draw_leaf_names(frame: Frame, layout: Layout, size: float) -> None:
+def draw_leaf_names(frame: PanelledAxes, layout: TreeLayout, size: float) -> None:
     """Write the samples' names beneath everything else."""
     tree = layout.tree
     names = [tree.names[sample] for sample in tree.leaf_order.tolist()]
@@ -137,7 +139,7 @@ def name_size(pitch: float, size: float, wanted: bool | None) -> float:
 
 
 def _fill(
-    panel: Axes, layout: Layout, edges: Ints, colours: Sequence[str] | Floats, base: float = 0.0
+    panel: Axes, layout: TreeLayout, edges: Ints, colours: Sequence[str] | Floats, base: float = 0.0
 ) -> None:
     lefts, rights = layout.extents(edges)
     boxes = np.empty((len(lefts), 4, 2))

@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter
 
 from widetree._runtime.arrays import Floats
-from widetree.inference.diagnosis import Diagnosis
+from widetree.diagnosis.diagnose import Diagnosis
 from widetree.plot import palette
 from widetree.plot.boundary_map import BoundaryMap, boundary_map
-from widetree.plot.frame import Frame
+from widetree.plot.frame import PanelledAxes
 from widetree.plot.lettering import literal, shortened
 
 _FONT_SIZE = 9
@@ -21,7 +21,7 @@ def plot_boundaries(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
     compared with the quietest tenth. Below a linkage's line, noise decides where it is placed.
     """
     plan = boundary_map(diagnosis)
-    frame = Frame(ax, 330, 270)
+    frame = PanelledAxes(ax, 330, 270)
     ax = frame.ax
     _draw_points(ax, plan)
     _draw_regions(ax, plan)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
-from widetree.inference.diagnosis import Diagnosis
-from widetree.inference.pairs import Pair
+from widetree.diagnosis.diagnose import Diagnosis
+from widetree.diagnosis.pairs import Pair
 from widetree.plot import palette
 
 _POINTS, _AVERAGE, _WARD = (palette.CLUSTERS[at] for at in (0, 1, 5))
@@ -32,7 +32,7 @@ class Region:
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class MapPoints:
     """Rows of (noise gap, mean gap), for the pairs or samples numbered in `indices`."""
 
     gaps: Floats
@@ -52,7 +52,7 @@ class BoundaryMap:
     limits: tuple[float, float]
     axis_labels: tuple[str, str]
     regions: tuple[Region, ...]
-    points: tuple[Points, ...]
+    points: tuple[MapPoints, ...]
     intervals: Floats
     interval_opacity: float
     chance: float | None
@@ -85,7 +85,7 @@ def _of_pairs(pairs: Sequence[Pair], typical: float) -> BoundaryMap:
     few = len(pairs) <= _FEW_PAIRS
     limits = _limits(*(ends.max(axis=(0, 2)) if few else gaps.max(axis=0)).tolist())
     label = "pair of groups, with 95% intervals"
-    points = Points(gaps, np.arange(len(pairs)), 2.5 if few else 1.4, _POINTS, label)
+    points = MapPoints(gaps, np.arange(len(pairs)), 2.5 if few else 1.4, _POINTS, label)
     # Name the pairs deepest in the failing region, leaving out names that would collide.
     places = np.sqrt(gaps / limits)
     named: list[int] = []
@@ -118,7 +118,7 @@ def _of_samples(diagnosis: Diagnosis, typical: float) -> BoundaryMap:
         if len(chosen):
             shown = np.random.default_rng(0).permutation(chosen)[:_MOST_SAMPLES]
             points.append(
-                Points(gaps[shown], shown, 2.1 if len(gaps) <= 200 else 1.1, colour, label)
+                MapPoints(gaps[shown], shown, 2.1 if len(gaps) <= 200 else 1.1, colour, label)
             )
     return BoundaryMap(
         _limits(max(float(gaps[:, 0].max()), chance), float(gaps[:, 1].max())),

@@ -12,14 +12,14 @@ from widetree._runtime.errors import InputError, whole_number
 from widetree._runtime.workers import spans
 from widetree.plot import palette
 from widetree.plot.lettering import literal
-from widetree.tree.layout import MIXED, Layout, height_range
+from widetree.tree.layout import MIXED, TreeLayout, height_range
 from widetree.tree.tree import Tree
 
 # Few long paths draw and save far faster than many short ones, but Agg limits a path's size.
 _LINES_PER_PATH = 1000
 
 
-def draw_branches(ax: Axes, layout: Layout, length: float, *, sideways: bool = False) -> None:
+def draw_branches(ax: Axes, layout: TreeLayout, length: float, *, sideways: bool = False) -> None:
     """Draw a tree whose leaves spread over `length` points, along x or, sideways, along y."""
     tree, x = layout.tree, layout.x
     bottom, top = height_range(tree)
@@ -79,7 +79,11 @@ def checked_p_values(p_values: Mapping[int, float] | None, tree: Tree) -> Mappin
 
 
 def draw_p_values(
-    ax: Axes, layout: Layout, p_values: Mapping[int, float], room: tuple[float, float], size: float
+    ax: Axes,
+    layout: TreeLayout,
+    p_values: Mapping[int, float],
+    room: tuple[float, float],
+    size: float,
 ) -> None:
     """Write each p-value that clears those of larger nodes, in axes `room` points in size."""
     tree = layout.tree

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from widetree.plot import bands, branches
-from widetree.plot.frame import Frame, strip_bare
+from widetree.plot.frame import PanelledAxes, strip_bare
 from widetree.plot.legends import Legends
 from widetree.plot.lettering import checked_size
 from widetree.plot.strips import strips_for
@@ -38,7 +38,7 @@ def plot_dendrogram(
     layout = lay_out(tree, labels)
     strips = strips_for(annotations, tree.n_samples)
     p_values = branches.checked_p_values(p_values, tree)
-    frame = Frame(ax, bands.natural_width(layout, sample_names, size), 26 * size)
+    frame = PanelledAxes(ax, bands.natural_width(layout, sample_names, size), 26 * size)
     ax = frame.ax
     strip_bare(ax)
     ax.set_xlim(0, layout.width)

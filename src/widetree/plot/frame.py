@@ -23,7 +23,7 @@ _BORDER = 8.0
 _DOTS_PER_INCH = 150
 
 
-class Frame:
+class PanelledAxes:
     """Lengths are in points, so panels keep their thickness when the figure is resized.
 
     Without `ax`, a new figure gives the main axes `width` by `height` and grows around the panels.

@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 
 from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.errors import InputError
-from widetree.data.frames import as_dataset
+from widetree.data.containers.conversion import as_dataset
 from widetree.plot import bands, branches, palette
-from widetree.plot.frame import Frame, strip_bare
-from widetree.plot.grid import DEFAULT_FEATURES, Grid, grid_for
+from widetree.plot.frame import PanelledAxes, strip_bare
+from widetree.plot.heatmap_cells import DEFAULT_FEATURES, HeatmapCells, grid_for
 from widetree.plot.legends import Legends
 from widetree.plot.lettering import checked_size
 from widetree.plot.strips import Key, strips_for
-from widetree.tree.layout import Layout, lay_out
+from widetree.tree.layout import TreeLayout, lay_out
 from widetree.tree.tree import Tree
 
 _MOST_COLUMNS = 1000
@@ -65,7 +65,7 @@ def plot_heatmap(
         height = width
     elif feature_names or (feature_names is None and rows <= _MOST_NAMED_ROWS):
         height = float(np.clip(height, 0.8 * size * rows, 2.2 * size * rows))
-    frame = Frame(ax, width, min(height, bands.LONGEST_SIDE))
+    frame = PanelledAxes(ax, width, min(height, bands.LONGEST_SIDE))
     ax = frame.ax
     strip_bare(ax)
     _draw_cells(ax, grid, layout, key)
@@ -106,7 +106,7 @@ def plot_heatmap(
     return ax
 
 
-def _draw_cells(ax: Axes, grid: Grid, layout: Layout, key: Key) -> None:
+def _draw_cells(ax: Axes, grid: HeatmapCells, layout: TreeLayout, key: Key) -> None:
     opaque = np.pad(palette.channels(key.colours), ((0, 0), (0, 1)), constant_values=255)
     cells, x = _with_gaps(opaque[grid.steps], 1, layout, grid.column_edges)
     y = np.array([0.0, 1.0])
@@ -120,7 +120,7 @@ def _draw_cells(ax: Axes, grid: Grid, layout: Layout, key: Key) -> None:
     ax.set(xlim=(0, x[-1]), ylim=(y[-1], 0))
 
 
-def _with_gaps(cells: Array, axis: int, layout: Layout, edges: Ints) -> tuple[Array, Floats]:
+def _with_gaps(cells: Array, axis: int, layout: TreeLayout, edges: Ints) -> tuple[Array, Floats]:
     """Insert clear cells between blocks, and return the cells with their edges on that axis."""
     lefts, rights = layout.extents(edges)
     before = np.searchsorted(edges, layout.block_edges[1:-1])

@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from widetree.plot import palette
-from widetree.plot.frame import Frame
+from widetree.plot.frame import PanelledAxes
 from widetree.plot.lettering import literal, shortened
 from widetree.plot.strips import Key, brief
 
@@ -24,7 +24,9 @@ _RAMP_LINES = 2
 class Legends:
     """Built before the rest of a figure, whose room depends on their `width` in points."""
 
-    def __init__(self, frame: Frame, keys: Sequence[Key], height: float, size: float) -> None:
+    def __init__(
+        self, frame: PanelledAxes, keys: Sequence[Key], height: float, size: float
+    ) -> None:
         self._frame, self._size = frame, size
         columns = self._columns(keys, max(6, int(height / (_LINE * size))))
         stacks: list[Artist] = [

@@ -15,10 +15,10 @@ from widetree.engines.updates import METHODS
 from widetree.plot import palette
 from widetree.plot.dendrogram import plot_dendrogram
 from widetree.theory.behaviours import BEHAVIOURS, Behaviour
-from widetree.theory.growth import noise_over_margin, region_limits
-from widetree.theory.published import Tables
-from widetree.theory.studies import PHASE_SIZES, Example
-from widetree.theory.thresholds import limit_threshold
+from widetree.theory.limits.growth import noise_over_margin, region_limits
+from widetree.theory.limits.thresholds import limit_threshold
+from widetree.theory.papers.published_tables import Tables
+from widetree.theory.papers.studies import PHASE_SIZES, Example
 
 _BEHAVIOUR_COLOURS = dict(
     zip(BEHAVIOURS, (*(palette.CLUSTERS[i] for i in (4, 0, 5, 1)), palette.UNKNOWN), strict=True)

@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
-from widetree._runtime.files import check_output, staged
 from widetree._runtime.workers import Workers
+from widetree.io.writers.staging import check_output, staged
 from widetree.plot import papers
-from widetree.theory import studies
-from widetree.theory.published import PUBLISHED_REPLICATES, Tables, reproduce_tables
+from widetree.theory.papers import studies
+from widetree.theory.papers.published_tables import PUBLISHED_REPLICATES, Tables, reproduce_tables
 
 _DENDROGRAMS = {
     "figure_1": ("Average linkage: equal means, variances 1 and 1.45", studies.paper_panels(1)),

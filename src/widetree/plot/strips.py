@@ -10,7 +10,7 @@ import numpy as np
 
 from widetree._runtime.arrays import Array, Floats
 from widetree._runtime.errors import InputError
-from widetree.data.dataset import as_names
+from widetree.matrices.dataset import as_names
 from widetree.plot import palette
 
 MOST_STRIPS = 8

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from widetree._runtime.arrays import Ints
-from widetree.data.dataset import Dataset
-from widetree.inference.diagnosis import Diagnosis
-from widetree.inference.significance import Significance
+from widetree.cluster_tests.significance import Significance
+from widetree.diagnosis.diagnose import Diagnosis
+from widetree.matrices.dataset import Dataset
 from widetree.tree.tree import Tree
 
 

@@ -9,10 +9,10 @@ import jinja2
 import numpy as np
 
 from widetree._runtime.version import __version__
-from widetree.data.dataset import Dataset
+from widetree.matrices.dataset import Dataset
 from widetree.plot import palette
 from widetree.plot.boundary_map import boundary_map
-from widetree.plot.grid import Grid, grid_for
+from widetree.plot.heatmap_cells import HeatmapCells, grid_for
 from widetree.plot.strips import Strip, brief, strips_for
 from widetree.report.content import ReportContent
 from widetree.report.payload import payload
@@ -54,7 +54,7 @@ def render(content: ReportContent) -> str:
     )
 
 
-def _captions(dataset: Dataset, grid: Grid, strips: tuple[Strip, ...]) -> list[str]:
+def _captions(dataset: Dataset, grid: HeatmapCells, strips: tuple[Strip, ...]) -> list[str]:
     ordered = grid.rows is not None and not dataset.distances
     captions = [f"{grid.caption}{', ordered by Ward linkage on their z-scores' * ordered}."]
     if (widest := np.diff(grid.column_edges).max()) > 1:

@@ -6,14 +6,14 @@ from typing import Any
 from widetree._runtime.arrays import Array
 from widetree.io.spreadsheet import inert_cells
 from widetree.plot import palette
-from widetree.plot.grid import Grid
+from widetree.plot.heatmap_cells import HeatmapCells
 from widetree.plot.strips import Key, Strip, brief
-from widetree.tree.layout import Layout, height_range, lay_out
+from widetree.tree.layout import TreeLayout, height_range, lay_out
 from widetree.tree.tree import Tree
 
 
 def payload(
-    layout: Layout, strips: tuple[Strip, ...], grid: Grid, p_values: dict[int, float]
+    layout: TreeLayout, strips: tuple[Strip, ...], grid: HeatmapCells, p_values: dict[int, float]
 ) -> dict[str, Any]:
     tree = layout.tree
     names = list(tree.names)
@@ -60,7 +60,9 @@ def _tree(tree: Tree) -> dict[str, Any]:
     return {
         "children": _packed(tree.children, "<i4"),
         "heights": _packed(tree.heights, "<f8"),
-        "levels": None if tree.levels is tree.heights else _packed(tree.levels, "<f8"),
+        "levels": None
+        if tree.monotone_heights is tree.heights
+        else _packed(tree.monotone_heights, "<f8"),
         "starts": _packed(tree.starts, "<i4"),
         "sizes": _packed(tree.sizes[tree.n_samples :], "<i4"),
         "x": _packed(lay_out(tree).x[tree.n_samples :], "<f8"),

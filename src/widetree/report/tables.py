@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from widetree.inference.diagnosis import Diagnosis
-from widetree.inference.pairs import Pair
-from widetree.inference.significance import NodeTest, Significance
+from widetree.cluster_tests.significance import NodeTest, Significance
+from widetree.diagnosis.diagnose import Diagnosis
+from widetree.diagnosis.pairs import Pair
 from widetree.plot.strips import brief
 from widetree.report.content import ReportContent
 from widetree.theory.behaviours import Behaviour
@@ -23,7 +23,7 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Table:
+class EvidenceTable:
     """`numeric` names the headings whose columns are aligned right."""
 
     id: str
@@ -34,7 +34,7 @@ class Table:
     rows: Sequence[tuple[str, ...]]
 
 
-def tables_for(content: ReportContent) -> list[Table]:
+def tables_for(content: ReportContent) -> list[EvidenceTable]:
     significance, diagnosis = content.significance, content.diagnosis
     tables = []
     if significance is not None and significance.nodes:
@@ -46,7 +46,7 @@ def tables_for(content: ReportContent) -> list[Table]:
     return tables
 
 
-def _tests(content: ReportContent, significance: Significance) -> Table:
+def _tests(content: ReportContent, significance: Significance) -> EvidenceTable:
     def row(test: NodeTest) -> tuple[str, ...]:
         return (
             _clusters(np.unique(content.labels[content.tree.members(test.node)]).tolist()),
@@ -62,7 +62,7 @@ def _tests(content: ReportContent, significance: Significance) -> Table:
         f"split is at most {significance.alpha:g}."
     )
     numeric = "Samples", "p-value", "Level"
-    return Table(
+    return EvidenceTable(
         "tests",
         "Significance tests",
         note + _truncation(len(significance.nodes)),
@@ -81,7 +81,7 @@ def _clusters(labels: list[int]) -> str:
     return f"clusters {_listed(assigned[:-1])} and {assigned[-1]}"
 
 
-def _pairs(diagnosis: Diagnosis) -> Table:
+def _pairs(diagnosis: Diagnosis) -> EvidenceTable:
     pairs = sorted(diagnosis.pairs, key=lambda p: (p.model is None, p.mean_gap - p.trace_gap))
     note = (
         "Average linkage separates two groups only if their squared mean gap exceeds their noise "
@@ -94,7 +94,9 @@ def _pairs(diagnosis: Diagnosis) -> Table:
     numeric = "Squared mean gap", "Noise gap", "Effective dimension"
     headings = "Quieter group", "Noisier group", *numeric, "Assumptions met", "Average", "Ward"
     rows = [_pair_row(pair) for pair in pairs[:_MOST_ROWS]]
-    return Table("pairs", "Known groups", note + _truncation(len(pairs)), headings, numeric, rows)
+    return EvidenceTable(
+        "pairs", "Known groups", note + _truncation(len(pairs)), headings, numeric, rows
+    )
 
 
 def _pair_row(pair: Pair) -> tuple[str, ...]:
@@ -120,7 +122,7 @@ def _estimate(value: float, interval: tuple[float, float] | None) -> str:
     return brief(value) + (f"\n({brief(interval[0])} to {brief(interval[1])})" if interval else "")
 
 
-def _outliers(content: ReportContent, diagnosis: Diagnosis) -> Table:
+def _outliers(content: ReportContent, diagnosis: Diagnosis) -> EvidenceTable:
     samples = np.flatnonzero(diagnosis.outliers)
     samples = samples[np.argsort(-diagnosis.noise[samples], kind="stable")]
     with np.errstate(all="ignore"):
@@ -135,7 +137,7 @@ def _outliers(content: ReportContent, diagnosis: Diagnosis) -> Table:
     ]
     numeric = "Cluster", "Noise (median = 1)"
     note += _truncation(len(samples))
-    return Table("outliers", "Outlying samples", note, ("Sample", *numeric), numeric, rows)
+    return EvidenceTable("outliers", "Outlying samples", note, ("Sample", *numeric), numeric, rows)
 
 
 def _truncation(count: int) -> str:

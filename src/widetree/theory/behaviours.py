@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.jit import kernel
-from widetree.data.dataset import is_unknown
+from widetree.matrices.dataset import is_unknown
 from widetree.tree.tree import Tree
 
 

@@ -17,7 +17,7 @@ _ALL_GAPS_SHARE = 0.12
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TreeLayout:
     """A tree laid along x, one unit a leaf, in blocks that are `gap` apart.
 
     A run is a stretch of neighbouring leaves with one label. `run_edges` and `block_edges` count
@@ -53,7 +53,7 @@ class Layout:
         return np.concatenate(edges)
 
 
-def lay_out(tree: Tree, labels: ArrayLike | None = None, *, split: bool = False) -> Layout:
+def lay_out(tree: Tree, labels: ArrayLike | None = None, *, split: bool = False) -> TreeLayout:
     """Place each node midway between its children; with `split`, part the clusters."""
     if not isinstance(tree, Tree):
         raise InputError(
@@ -75,7 +75,7 @@ def lay_out(tree: Tree, labels: ArrayLike | None = None, *, split: bool = False)
     for left, right in zip(*tree.children.T.tolist(), strict=True):
         x.append((x[left] + x[right]) / 2)
     block_edges = run_edges if parted else np.array([0, samples])
-    return Layout(
+    return TreeLayout(
         tree, np.array(x), node_labels, run_edges, ordered[run_edges[:-1]], block_edges, gap
     )
 

@@ -15,7 +15,7 @@ from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.memory import reserve
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
-from widetree.data.checks import as_numbers, check_values
+from widetree.matrices.checks import as_numbers, check_values
 
 _STEPS_PER_TASK = 2**25
 _ROWS_TOGETHER = 8
@@ -44,8 +44,8 @@ def best_flips(
                 for (low, high), other in zip(halves, halves[::-1], strict=True)
                 for part in spans(high - low, most)
             ]
-            crew = workers if work > _STEPS_PER_TASK / 8 else Workers(1)
-            crew.run(partial(_extend, best, apart, ranges[right]), tasks)
+            allowed_workers = workers if work > _STEPS_PER_TASK / 8 else Workers(1)
+            allowed_workers.run(partial(_extend, best, apart, ranges[right]), tasks)
             advance(work)
     return _trace_back(children, ranges, best, apart)
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from widetree._runtime.arrays import Bools, Floats, Ints, frozen
 from widetree._runtime.errors import InputError, whole_number
 from widetree._runtime.workers import Workers
-from widetree.data.dataset import as_names
+from widetree.matrices.dataset import as_names
 from widetree.tree.newick import newick
 from widetree.tree.validity import checked_linkage
 
@@ -82,7 +82,7 @@ class Tree:
         return frozen(order)
 
     @cached_property
-    def levels(self) -> Floats:
+    def monotone_heights(self) -> Floats:
         """The greatest height at or under each merge: its height, unless heights invert."""
         if (np.diff(self.heights) >= 0).all():
             return self.heights
@@ -132,7 +132,9 @@ class Tree:
             undone = self._undone_for(whole_number("k", k, 1, self.n_samples), min_size)
         elif isinstance(height, Real) and not math.isnan(height):
             level = float(height)
-            undone = (self.levels > level) & ~np.isclose(self.levels, level, _ROUNDING, atol=0)
+            undone = (self.monotone_heights > level) & ~np.isclose(
+                self.monotone_heights, level, _ROUNDING, atol=0
+            )
         else:
             raise InputError(f"height must be a number; got {height!r}")
         return self.labels_without(undone, min_size)
@@ -178,7 +180,7 @@ class Tree:
     @cached_property
     def top_down(self) -> Ints:
         """The merges in the order in which a cut undoes them."""
-        return frozen(np.argsort(self.levels, kind="stable")[::-1])
+        return frozen(np.argsort(self.monotone_heights, kind="stable")[::-1])
 
     def _undone_for(self, k: int, min_size: int) -> Bools:
         undone = np.zeros(self.n_samples - 1, bool)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
-from widetree.data.checks import as_numbers
+from widetree.matrices.checks import as_numbers
 
 
 def checked_linkage(Z: ArrayLike) -> tuple[Ints, Floats, Ints | None]:

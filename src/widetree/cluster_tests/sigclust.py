@@ -1,0 +1,94 @@
+"""SigClust's question: is one split in two stronger than one Gaussian population gives?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from widetree._runtime.arrays import Bools, Floats, Ints
+from widetree._runtime.errors import InputError
+from widetree._runtime.progress import progress
+from widetree._runtime.seeds import stream
+from widetree._runtime.workers import Workers
+from widetree.cluster_tests.monte_carlo import Null
+from widetree.cluster_tests.node_samples import NodeReader, NodeSample, TreeBuilder
+from widetree.cluster_tests.node_tester import Tester
+from widetree.cluster_tests.split_strength import merge_strengths, polished, strength_of
+from widetree.data.containers.conversion import as_dataset
+
+_LEVEL = 0.05
+_ROWS_A_GROUP = 1000
+
+
+@dataclass(frozen=True)
+class SplitTest:
+    """The test of one split. `cluster_index` is the share of the sum of squares within groups."""
+
+    p_value: float
+    cluster_index: float
+    sizes: tuple[int, int]
+    replicates: int
+
+
+def sigclust(
+    X: Any,
+    groups: ArrayLike,
+    replicates: int = 999,
+    seed: int = 0,
+    *,
+    threads: int | None = None,
+    client: Any = None,
+) -> SplitTest:
+    """Test a split in two against the best split of one Gaussian, in Euclidean distance.
+
+    `groups` holds one of two labels for each sample, and may have been found in the same data.
+    """
+    data = as_dataset(X)
+    recipe = TreeBuilder.checked(data, "ward", "euclidean")
+    with Workers(threads, client) as workers:
+        tester = Tester(data, recipe, _of_best_split, replicates, seed, workers)
+        second = _second_group(groups, data.values.shape[0])
+        sides = np.flatnonzero(~second), np.flatnonzero(second)
+
+        def observed(null: Null, sample: NodeSample) -> Floats:
+            # A better search than the null's would pass for a stronger split.
+            given = strength_of(null.pattern, second[sample.rows][None, None])
+            return np.minimum(given, null.observed(sample))
+
+        with progress("SigClust", 1) as advance:
+            outcome = tester.test(0, np.arange(len(second)), sides, _LEVEL, advance, observed)
+        index = _cluster_index(tester.sampler, sides, stream(seed, 1))
+    return SplitTest(outcome.p_value, index, (len(sides[0]), len(sides[1])), outcome.replicates)
+
+
+def _second_group(groups: ArrayLike, count: int) -> Bools:
+    labels = np.asarray(groups)
+    if labels.shape != (count,):
+        raise InputError(f"groups needs one label a sample, {count:,}; got shape {labels.shape}")
+    names, numbers = np.unique(
+        labels.astype(str) if labels.dtype == object else labels, return_inverse=True
+    )
+    if len(names) != 2:
+        raise InputError(f"groups must hold exactly 2 different labels; got {len(names):,}")
+    second: Bools = numbers == 1
+    return second
+
+
+def _of_best_split(pattern: Floats, compared: Floats, recipe: TreeBuilder) -> Floats:
+    strengths, contrasts = merge_strengths(pattern, recipe.children(compared))
+    leading = contrasts[:, None] @ pattern @ pattern @ pattern @ pattern
+    starts = np.concatenate([contrasts[:, None], leading], axis=1)
+    best: Floats = np.maximum(polished(pattern, starts), strengths.max(axis=1))
+    return best[:, None]
+
+
+def _cluster_index(
+    sampler: NodeReader, sides: tuple[Ints, Ints], rng: np.random.Generator
+) -> float:
+    chosen = [rng.permutation(side)[:_ROWS_A_GROUP] for side in sides]
+    spreads, across = sampler.sample(np.concatenate(chosen)).spreads(len(chosen[0]))
+    sizes = np.array([len(side) for side in sides])
+    within = (sizes - 1) * spreads
+    total = (sizes @ within + sizes.prod() * across) / sizes.sum()
+    return float(within.sum() / total) if total > 0 else 1.0

@@ -1,0 +1,1 @@
+"""Data frames, AnnData and arrays as a Dataset."""

@@ -1,0 +1,1 @@
+"""Transforms of counts, intensities and compositions, and the choice among them."""

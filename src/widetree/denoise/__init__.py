@@ -1,0 +1,1 @@
+"""Distances that correct for unequal noise."""

@@ -1,0 +1,1 @@
+"""Whether a tree is an artefact of unequal noise."""

@@ -1,0 +1,225 @@
+"""Whether a tree is an artefact of unequal noise, with or without known groups."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from widetree._runtime.arrays import Bools, Floats, Ints, Matrix, frozen
+from widetree._runtime.errors import InputError
+from widetree._runtime.seeds import stream
+from widetree._runtime.workers import Workers
+from widetree.data.containers.conversion import as_dataset
+from widetree.denoise.cures import CORRECTIONS, CURES, DEFAULT_METHOD
+from widetree.diagnosis.chaining import (
+    Chain,
+    find_chain,
+    find_outliers,
+    has_levels,
+    levels_differ,
+)
+from widetree.diagnosis.noise_levels import NEGLIGIBLE
+from widetree.diagnosis.noise_survey import LANDMARKS, Survey, survey_noise
+from widetree.diagnosis.pairs import Pair, diagnose_pairs
+from widetree.diagnosis.verdict import VerdictFacts, verdict
+from widetree.engines.batches import link_stack
+from widetree.engines.defaults import checked_pair
+from widetree.engines.updates import ON_SQUARES
+from widetree.matrices.dataset import Dataset, is_unknown
+from widetree.matrices.stratified_sampling import stratified_sample
+from widetree.metrics.registry import Metric, checked_metric, distances_for
+from widetree.tree.supplied import tree_for
+from widetree.tree.tree import Tree
+
+# Pairs grow with the square of this. Smaller groups than these are left out.
+MOST_GROUPS = 60
+
+_ORDINARY = ("average", "ward")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """What `diagnose` found. Noise levels and gaps are squared Euclidean lengths.
+
+    `chaining` is about the tree diagnosed, and `ordinary_chaining` about the Euclidean trees by
+    average linkage and Ward's method. `noise`, `outliers`, `noise_gaps` and `mean_gaps` have an
+    entry a sample; the gaps compare it with the quietest tenth of the samples. Noise gaps up to
+    `chance_gap` would arise with equal noise, and `quiet_samples` have no more. `skipped_groups`
+    are in no pair.
+    """
+
+    verdict: str
+    chaining: bool
+    ordinary_chaining: dict[str, bool]
+    unequal_noise: bool
+    effective_dimension: float
+    noise: Floats
+    outliers: Bools
+    noise_gaps: Floats
+    mean_gaps: Floats
+    chance_gap: float
+    quiet_samples: int
+    pairs: tuple[Pair, ...]
+    skipped_groups: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return f"Diagnosis({self.verdict})"
+
+    def __str__(self) -> str:
+        return self.verdict
+
+
+def diagnose(
+    X: Any,
+    groups: Iterable[Any] | str | None = None,
+    *,
+    tree: Any = None,
+    method: str | None = None,
+    metric: Metric | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: Any = None,
+) -> Diagnosis:
+    """Estimate each sample's noise, and say whether a tree follows it instead of the groups.
+
+    `groups` has a label a sample, with None, NaN or "" for unknown, or names an annotation of X.
+    The tree diagnosed is `tree` (a Tree or a linkage matrix), or else the one that `method` and
+    `metric` build: by default average linkage on Euclidean distances.
+    """
+    dataset = as_dataset(X)
+    count = dataset.values.shape[0]
+    given = not (tree is None and method is None and metric is None)
+    metric = None if metric is None else checked_metric(metric)
+    precomputed = dataset.distances or metric == "precomputed"
+    if tree is None or method is not None:
+        usual = DEFAULT_METHOD if metric in CURES else "average"
+        method = usual if method is None else method
+        checked_pair(method, metric or "euclidean")
+    tree = None if tree is None else tree_for(tree, dataset)
+    names, codes, skipped = _known_groups(groups, dataset)
+    plain = metric in (None, "euclidean", "precomputed")
+    same_as = method if plain and method in _ORDINARY else None
+
+    with Workers(threads, client) as workers:
+        distances = distances_for(
+            dataset.values,
+            "precomputed" if precomputed else "euclidean",
+            workers,
+            squared=True,
+            sample_names=dataset.sample_names,
+            feature_names=dataset.feature_names,
+        )
+        values = None if precomputed else dataset.values
+        survey = survey_noise(distances, values, workers, seed)
+        unit = survey.unit * distances.unit * distances.unit
+        ordinary = {
+            each: _chain_in(_tree_of(survey.squared.copy(), each, True), survey, survey.rows)
+            for each in _ORDINARY
+        }
+        if tree is not None:
+            chain = _chain_in(tree, survey, np.arange(count))
+        elif same_as is not None:
+            chain = ordinary[same_as]
+        else:
+            built = _build(values, survey, str(method), None if plain else metric, workers)
+            chain = _chain_in(built, survey, survey.rows)
+        if same_as is not None:
+            ordinary[same_as] = chain
+        pairs: tuple[Pair, ...] = ()
+        if len(names) > 1:
+            rows, starts = stratified_sample(codes, LANDMARKS, 1, stream(seed, 1))
+            if count <= LANDMARKS:
+                squared = survey.squared[rows[:, None], rows]
+            else:
+                squared = distances.matrix(workers, rows) / survey.unit
+            sizes = np.bincount(codes[codes >= 0]).tolist()
+            features = math.inf if values is None else values.shape[1]
+            pairs = diagnose_pairs(squared, starts, names, sizes, unit, features, seed, workers)
+
+    testable = has_levels(survey.variances)
+    unequal = testable and levels_differ(np.log(survey.levels), survey.variances, count)
+    outliers = find_outliers(survey.levels, survey.dimension, codes)
+    worst_first = np.flatnonzero(outliers)[np.argsort(-survey.levels[outliers], kind="stable")]
+    ascending, twentieth = np.sort(survey.levels), max(1, count // 20)
+    findings = VerdictFacts(
+        samples=count,
+        identical=not survey.squared.any(),
+        testable=testable,
+        unequal=unequal,
+        noise_ratio=ascending[-twentieth:].mean() / ascending[:twentieth].mean(),
+        outliers=[dataset.sample_names[sample] for sample in worst_first.tolist()],
+        chain=chain,
+        ordinary=ordinary,
+        given=given,
+        same_as=same_as,
+        default=metric in CORRECTIONS and method == DEFAULT_METHOD,
+        pairs=pairs,
+    )
+    with np.errstate(over="ignore", invalid="ignore"):  # the squares of huge data are infinite
+        return Diagnosis(
+            verdict=verdict(findings),
+            chaining=chain.steps > 0,
+            ordinary_chaining={each: found.steps > 0 for each, found in ordinary.items()},
+            unequal_noise=unequal,
+            effective_dimension=float(survey.dimension),
+            noise=frozen(np.where(survey.levels > 2 * NEGLIGIBLE, survey.levels * unit, 0)),
+            outliers=frozen(outliers),
+            noise_gaps=frozen(survey.noise_gaps * unit),
+            mean_gaps=frozen(survey.mean_gaps * unit),
+            chance_gap=survey.chance_gap * unit,
+            quiet_samples=int((survey.noise_gaps <= survey.chance_gap).sum()),
+            pairs=pairs,
+            skipped_groups=skipped,
+        )
+
+
+def _chain_in(tree: Tree, survey: Survey, rows: Ints) -> Chain:
+    if not has_levels(survey.variances):
+        return Chain()
+    logs = np.log(survey.levels[rows])
+    return find_chain(tree, logs, survey.variances[rows], len(survey.levels))
+
+
+def _tree_of(matrix: Floats, method: str, squared: bool) -> Tree:
+    return Tree.from_linkage(link_stack(matrix[None], method, squared)[0])
+
+
+def _build(
+    values: Matrix | None, survey: Survey, method: str, metric: Metric | None, workers: Workers
+) -> Tree:
+    """Build the tree of the surveyed rows. No metric means the survey's own distances."""
+    if metric is None:
+        return _tree_of(survey.squared.copy(), method, True)
+    if isinstance(metric, str) and metric in CURES:
+        return _tree_of(CURES[metric](survey.squared[None].copy(), workers)[0], method, True)
+    if values is None:
+        raise InputError(f"the metric {metric!r} needs features, but the data are distances")
+    squared = method in ON_SQUARES
+    chosen = values if values.shape[0] <= LANDMARKS else values[survey.rows]
+    return _tree_of(
+        distances_for(chosen, metric, workers, squared).matrix(workers), method, squared
+    )
+
+
+def _known_groups(
+    groups: Iterable[Any] | str | None, dataset: Dataset
+) -> tuple[list[str], Ints, tuple[str, ...]]:
+    """Return the groups to compare, each sample's place among them or -1, and those left out."""
+    count = dataset.values.shape[0]
+    if groups is None:
+        return [], np.full(count, -1), ()
+    if isinstance(groups, str):
+        groups = dataset.annotation(groups)
+    if not isinstance(groups, Iterable) or getattr(groups, "ndim", 1) != 1:
+        raise InputError("groups must hold one label a sample, or name an annotation")
+    labels = ["" if is_unknown(label) else str(label) for label in groups]
+    if len(labels) != count:
+        raise InputError(f"groups has {len(labels):,} labels for {count:,} samples")
+    sizes = Counter(filter(None, labels))
+    largest = {name for name, size in sizes.most_common(MOST_GROUPS) if size > 1}
+    places = {name: place for place, name in enumerate(filter(largest.__contains__, sizes))}
+    codes = np.array([places.get(label, -1) for label in labels], np.int64)
+    return list(places), codes, tuple(name for name in sizes if name not in largest)

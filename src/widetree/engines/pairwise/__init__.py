@@ -1,0 +1,1 @@
+"""The engines that merge one pair of clusters at a time."""

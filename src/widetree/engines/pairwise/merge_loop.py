@@ -1,0 +1,114 @@
+"""The engines that merge one pair at a time: on the whole matrix, or on centroids alone."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from widetree._runtime.arrays import Floats, Ints
+from widetree._runtime.progress import progress
+from widetree._runtime.workers import Workers, spans
+from widetree.distances.points import Points
+from widetree.engines.merges import Merges
+from widetree.engines.pairwise.centroid_sweeps import centroid_state
+from widetree.engines.pairwise.closest_pair import merge_closest
+from widetree.engines.pairwise.lazy_rows import drop_dead_columns
+from widetree.engines.pairwise.neighbour_chain import follow_chains
+from widetree.engines.pairwise.state import (
+    BOUND,
+    CHAIN_LENGTH,
+    DROPPED,
+    FIRST_SAMPLE,
+    HEIGHT,
+    KEPT,
+    LARGEST,
+    LINK,
+    MERGES,
+    SEEN,
+    SIZE,
+    WIDTH,
+    MergeState,
+    new_state,
+)
+from widetree.engines.updates import INVERTING, METHODS
+
+_ENTRIES_PER_CALL = 10**8
+
+
+def merger(method: str) -> Callable[..., None]:
+    return merge_closest if method in INVERTING else follow_chains
+
+
+def link_square(
+    square: Floats, method: str, workers: Workers, sizes: Floats | None = None
+) -> Merges:
+    """Return the merges, in order, of clusters of the given sizes. `square` is overwritten.
+
+    For Ward it holds the squared distances between centroids.
+    """
+    tables = new_state(square[None])
+    if sizes is not None:
+        tables.weights[0, SIZE] = sizes
+        for rows in spans(len(square), 2**16 // len(square)) if method == "ward" else ():
+            square[rows] *= sizes[rows, None] * sizes
+
+    def drop_dead(live: Ints) -> None:
+        rows, _, slots, weights, counts = tables
+        state = METHODS.index(method), rows[0], slots[0], weights[0], counts[0], live
+        others = live[live != counts[0, LARGEST]]
+        parts = [others[part] for part in spans(len(others), 256)]
+        workers.run(partial(drop_dead_columns, *state), parts)
+        drop_dead_columns(*state, counts[0, [LARGEST]])  # last, because the others read its row
+
+    return _merge_all(tables, method, 1, lambda width: width // 2 * (width > 2000), drop_dead)
+
+
+def link_by_sweeps(points: Points, method: str) -> Merges:
+    """Return the merges of Ward, centroid or median linkage, in order."""
+    tables = centroid_state(points)
+
+    def drop_dead(live: Ints) -> None:
+        for feature in tables.screen.columns:
+            feature[: len(live)] = feature[live]
+
+    cost = points.features
+    return _merge_all(tables, method, cost, lambda width: width // 6 * (width > 500), drop_dead)
+
+
+def _merge_all(
+    tables: MergeState,
+    method: str,
+    cost: int,
+    stretch: Callable[[int], int],
+    drop_dead: Callable[[Ints], None],
+) -> Merges:
+    """Merge, and close the gaps after `stretch(width)` merges unless that is 0.
+
+    A search reads `cost` values a slot.
+    """
+    slots, weights, counts = tables.slots[0], tables.weights[0], tables.counts[0]
+    found = []
+    with progress("Merging", int(counts[WIDTH]) ** 2) as advance:
+        while True:
+            width = int(counts[WIDTH])
+            goal = stretch(width) or width - 1
+            visits = max(16, _ENTRIES_PER_CALL // (width * cost))
+            while (done := counts[MERGES]) < goal:
+                merger(method)(METHODS.index(method), *tables, goal, visits)
+                advance((width - done) ** 2 - (width - counts[MERGES]) ** 2)
+            first, second = slots[FIRST_SAMPLE][slots[[KEPT, DROPPED], :goal]]
+            found.append(Merges(first, second, weights[HEIGHT, :goal].copy()))
+            if goal == width - 1:
+                break
+            alive = weights[SIZE, :width] > 0
+            live = np.flatnonzero(alive)
+            drop_dead(live)
+            renumbered = np.cumsum(alive) - 1
+            links = slots[LINK, live if method in INVERTING else slice(counts[CHAIN_LENGTH])]
+            slots[LINK, : len(links)] = renumbered[links]
+            slots[FIRST_SAMPLE, : len(live)] = slots[FIRST_SAMPLE, live]
+            weights[[SIZE, BOUND], : len(live)] = weights[[SIZE, BOUND]][:, live]
+            slots[SEEN] = 0
+            counts[[MERGES, WIDTH, LARGEST]] = 0, len(live), renumbered[counts[LARGEST]]
+    merges = Merges.joined(found)
+    return merges if method in INVERTING else merges.sorted()

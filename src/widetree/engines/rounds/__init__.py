@@ -1,0 +1,1 @@
+"""The engines that merge in rounds, with the matrix of only a few clusters."""

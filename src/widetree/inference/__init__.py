@@ -1,1 +1,0 @@
-"""What the data say about a tree: diagnosis, significance and support."""

@@ -1,0 +1,1 @@
+"""Annotations of the samples, and their join to the data."""

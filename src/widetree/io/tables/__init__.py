@@ -1,0 +1,1 @@
+"""From lines of text to a table of numbers, names and labels."""

@@ -1,0 +1,1 @@
+"""Arrays of every kind as one checked matrix, with the names of its samples."""

@@ -1,0 +1,1 @@
+"""Each metric as an object, and the registry of them."""

@@ -1,0 +1,1 @@
+"""Each sample's or cluster's nearest neighbours."""

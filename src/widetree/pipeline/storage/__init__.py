@@ -1,0 +1,1 @@
+"""The saved result, and its earlier versions."""

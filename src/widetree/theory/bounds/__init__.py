@@ -1,0 +1,1 @@
+"""Guarantees at a finite dimension."""

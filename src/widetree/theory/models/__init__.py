@@ -1,0 +1,1 @@
+"""Mixtures of groups, as the papers define them."""

@@ -1,0 +1,1 @@
+"""Probabilities and study plans by simulation."""

@@ -1,0 +1,209 @@
+"""How many features, how many samples or how large a gap a linkage needs to separate groups."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from widetree._runtime.errors import limited_count, one_of
+from widetree._runtime.workers import Workers
+from widetree.theory.limits.prediction import predict
+from widetree.theory.models.mixture import Mixture, as_mixture
+from widetree.theory.models.parameters import number_between
+from widetree.theory.simulation.counting import MOST_REPLICATES, check_work
+from widetree.theory.simulation.mixture_samplers import is_dimension_free
+from widetree.theory.simulation.probabilities import Simulation, simulate_each
+
+QUANTITIES = ("features", "samples", "gap")
+
+_HUGE_DIMENSION = 10**12
+_MOST_DRAWN = 3 * 10**6  # values a replicate, where the search has to draw the data
+_SAMPLES_SEARCHED = 500
+_MOST_SAMPLES = 20_000  # about what one simulation of 2,000 replicates may hold
+_PRECISION = 0.01
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The least features, samples in all, or mean gap that reach the target; None if none does.
+
+    `model` and `simulation` are those at `needed`, or the best that was tried. More samples can
+    harm: `at_most` is then the most that still reach the target.
+    """
+
+    vary: str
+    needed: float | None
+    at_most: int | None
+    probability: float
+    summary: str
+    model: Mixture
+    simulation: Simulation
+
+
+def plan(
+    model: Mixture,
+    method: str,
+    vary: str = "features",
+    probability: float = 0.95,
+    *,
+    most: int | None = None,
+    replicates: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    client: Any = None,
+) -> Plan:
+    """Find what it takes for every group to be a branch of its own with the given probability.
+
+    A value passes when the lower end of its simulated 95% interval reaches `probability`. Groups
+    keep their proportions. `most` limits the search over features or samples.
+    """
+    model, vary = as_mixture(model), one_of("vary", vary, QUANTITIES)
+    target = number_between("probability", probability, 0, 0.99999)
+    # With fewer replicates, not even unbroken success would pass.
+    fewest = math.ceil(math.log(0.025) / math.log(target))
+    if replicates is None:
+        replicates = max(2000, 10 * fewest)
+    replicates = limited_count("replicates", replicates, fewest, MOST_REPLICATES)
+    # The search ends in a full run, on at least this many samples.
+    samples = 2 * len(model.sizes) if vary == "samples" else sum(model.sizes)
+    check_work(replicates * samples**2)
+
+    def run(candidate: Mixture, count: int, confidence: float) -> Simulation:
+        jobs = [(candidate, [method])]
+        return simulate_each(jobs, count, seed, confidence, Workers(threads, client))[0][0]
+
+    search = _Bisection(run, target, replicates)
+    if vary == "features":
+        return _features(search, model, method, most)
+    if vary == "samples":
+        return _samples(search, model, method, most)
+    return _gap(search, model, method)
+
+
+@dataclass
+class _Bisection:
+    run: Callable[[Mixture, int, float], Simulation]
+    target: float
+    replicates: int
+    tried: list[tuple[Mixture, Simulation]] = field(default_factory=list)
+
+    def passes(self, model: Mixture) -> bool:
+        """Simulate `model`, stopping early when a short run leaves no doubt."""
+        count = 50
+        while count < self.replicates:
+            short = self.run(model, count, 0.9999)
+            lower, upper = short.separation_interval
+            if not lower < self.target < upper:
+                self.tried.append((model, short))
+                return lower >= self.target
+            count *= 4
+        full = self.run(model, self.replicates, 0.95)
+        self.tried.append((model, full))
+        return full.separation_interval[0] >= self.target
+
+    def edge(
+        self, build: Callable[[Any], Mixture], good: float, bad: float, precision: float
+    ) -> Any:
+        """Bisect to the last value that passes. Whole numbers stay whole."""
+        while abs(good - bad) > precision * good:
+            middle = math.sqrt(good) * math.sqrt(bad)
+            if isinstance(good, int) and (middle := round(middle)) in (good, bad):
+                break
+            good, bad = (middle, bad) if self.passes(build(middle)) else (good, middle)
+        return good
+
+    def first(self, build: Callable[[Any], Mixture], ladder: list[Any], precision: float) -> Any:
+        """Return the least value that passes, or None. Success need not rise along the ladder."""
+        for step, value in enumerate(ladder):
+            if self.passes(build(value)):
+                return self.edge(build, value, ladder[max(step - 1, 0)], precision)
+        return None
+
+    def found(
+        self, vary: str, needed: float, model: Mixture, summary: str, at_most: int | None = None
+    ) -> Plan:
+        simulation = self.run(model, self.replicates, 0.95)
+        return Plan(vary, needed, at_most, self.target, summary, model, simulation)
+
+    def not_found(self, vary: str, summary: str) -> Plan:
+        model, best = max(self.tried, key=lambda each: each[1].separation)
+        simulation = self.run(model, best.replicates, 0.95)
+        if simulation.separation > 0:
+            summary += f" The best that was tried gave {simulation.separation:.1%}."
+        return Plan(vary, None, None, self.target, summary, model, simulation)
+
+    def goal(self, method: str) -> str:
+        return f"for {method} linkage to separate the groups {100 * self.target:g}% of the time"
+
+
+def _features(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
+    least = max(1, *(len(each.spikes) for each in model.covariances))
+    if most is None:
+        drawn = max(model.dimension, _MOST_DRAWN // sum(model.sizes))
+        most = _HUGE_DIMENSION if is_dimension_free(model) else drawn
+    most = limited_count("most", most, least, _HUGE_DIMENSION)
+    needed = search.first(model.with_dimension, _ladder(least, most, 3), _PRECISION)
+    goal = search.goal(method)
+    if needed is not None:
+        summary = f"It takes {needed:,} feature{'s' * (needed > 1)} {goal}."
+        return search.found("features", needed, model.with_dimension(needed), summary)
+
+    limit = predict(model.with_dimension(_HUGE_DIMENSION), method)
+    if not any(label.separates for label in limit.possible):
+        gap, threshold = limit.mean_gap / _HUGE_DIMENSION, limit.threshold / _HUGE_DIMENSION
+        reason = f"the mean gap per feature is {gap:.4g}, and the threshold is {threshold:.4g}"
+        summary = f"No number of features will do {goal}: {reason}."
+    elif limit.behaviour == "undetermined" and most == _HUGE_DIMENSION:
+        summary = f"No number of features will do {goal}. {' '.join(limit.notes)}"
+    else:
+        summary = f"Up to {most:,} features, where the search ended, are too few {goal}."
+    return search.not_found("features", summary)
+
+
+def _samples(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
+    smallest, total = min(model.sizes), sum(model.sizes)
+
+    def build(size: int) -> Mixture:
+        return model.with_sizes([round(size * each / smallest) for each in model.sizes])
+
+    most = min(max(_SAMPLES_SEARCHED, total), _MOST_SAMPLES) if most is None else most
+    most = limited_count("most", most, sum(build(2).sizes), _MOST_SAMPLES)
+    ladder = _ladder(2, max(2, most * smallest // total), 1.5)
+    size, goal = search.first(build, ladder, _PRECISION), search.goal(method)
+    if size is None:
+        summary = f"No number of samples up to {most:,} will do {goal}."
+        limit = predict(model, method)
+        if method != "ward" and limit.margin <= 0:
+            summary += " More samples do not lower its threshold."
+        elif len(model.sizes) == 2 and limit.threshold > limit.mean_gap > 0:
+            enough = limit.threshold * model.sizes[limit.pair[0]] / limit.mean_gap
+            summary += f" Its threshold needs over {enough:,.0f} samples in the quieter group."
+        return search.not_found("samples", summary)
+
+    sizes = build(size).sizes
+    summary = f"It takes {sum(sizes):,} samples ({' + '.join(map(str, sizes))}) {goal}."
+    good, at_most = size, None
+    for larger in (step for step in ladder if step > size):
+        if not search.passes(build(larger)):
+            at_most = sum(build(search.edge(build, good, larger, 5 * _PRECISION)).sizes)
+            summary += f" With more than {at_most:,}, the probability falls short again."
+            break
+        good = larger
+    return search.found("samples", sum(sizes), build(size), summary, at_most)
+
+
+def _gap(search: _Bisection, model: Mixture, method: str) -> Plan:
+    # The search runs up from well inside the noise, to far beyond any threshold.
+    low, high = math.sqrt(model.squared_traces.min()) / 1e3, float(model.traces.max()) * 1e6
+    ladder = [low * 4**step for step in range(math.ceil(math.log(high / low, 4)))]
+    needed, goal = search.first(model.with_gap, ladder, _PRECISION / 10), search.goal(method)
+    if needed is None:
+        return search.not_found("gap", f"No mean gap up to {ladder[-1]:.3g} will do {goal}.")
+    shift = math.sqrt(needed / model.dimension)
+    summary = f"It takes a mean gap of {needed:.5g}, or {shift:.4g} in every feature, {goal}."
+    return search.found("gap", needed, model.with_gap(needed), summary)
+
+
+def _ladder(least: int, most: int, factor: float) -> list[int]:
+    steps = math.ceil(math.log(most / least, factor))
+    return sorted({min(round(least * factor**step), most) for step in range(steps)} | {most})

@@ -1,0 +1,167 @@
+"""The probability of each behaviour at a finite dimension."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from widetree._runtime.errors import InputError, limited_count, one_of, whole_number
+from widetree._runtime.workers import Workers
+from widetree.engines.updates import METHODS
+from widetree.theory.behaviours import BEHAVIOURS, Behaviour
+from widetree.theory.models.mixture import Mixture, as_mixture
+from widetree.theory.models.parameters import number_between
+from widetree.theory.simulation.counting import MOST_REPLICATES, Experiment, count_behaviours
+from widetree.theory.simulation.mixture_samplers import sampler_for
+
+if TYPE_CHECKING:
+    import polars
+
+MOST_SETTINGS = 10**5
+
+
+@dataclass(frozen=True, repr=False)
+class Simulation:
+    """How often each behaviour occurred. Intervals are Clopper and Pearson's, at `confidence`."""
+
+    method: str
+    counts: dict[Behaviour, int]
+    confidence: float = 0.95
+
+    @property
+    def replicates(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def probabilities(self) -> dict[Behaviour, float]:
+        return {label: count / self.replicates for label, count in self.counts.items()}
+
+    @property
+    def intervals(self) -> dict[Behaviour, tuple[float, float]]:
+        return {label: self._interval(count) for label, count in self.counts.items()}
+
+    @property
+    def separation(self) -> float:
+        """The probability of A or A*: that every group is a branch of its own."""
+        return self._separated / self.replicates
+
+    @property
+    def separation_interval(self) -> tuple[float, float]:
+        return self._interval(self._separated)
+
+    @property
+    def _separated(self) -> int:
+        return sum(count for label, count in self.counts.items() if label.separates)
+
+    def _interval(self, count: int) -> tuple[float, float]:
+        from scipy.special import betaincinv
+
+        tail, rest = (1 - self.confidence) / 2, self.replicates - count
+        lower = float(betaincinv(count, rest + 1, tail)) if count else 0.0
+        upper = float(betaincinv(count + 1, rest, 1 - tail)) if rest else 1.0
+        return lower, upper
+
+    def __repr__(self) -> str:
+        shares = ", ".join(f"{label} {p:.3f}" for label, p in self.probabilities.items())
+        return f"Simulation({self.method}, {self.replicates:,} replicates: {shares})"
+
+
+def simulate(
+    model: Mixture,
+    method: str,
+    replicates: int = 1000,
+    seed: int = 0,
+    *,
+    confidence: float = 0.95,
+    threads: int | None = None,
+    client: Any = None,
+) -> Simulation:
+    """Estimate the probability of each behaviour for Euclidean trees of data from `model`."""
+    jobs = [(model, [method])]
+    return simulate_each(jobs, replicates, seed, confidence, Workers(threads, client))[0][0]
+
+
+def simulate_grid(
+    models: Mixture | Iterable[Mixture],
+    methods: str | Iterable[str] = METHODS,
+    replicates: int = 1000,
+    seed: int = 0,
+    *,
+    dimensions: Iterable[int] | None = None,
+    confidence: float = 0.95,
+    threads: int | None = None,
+    client: Any = None,
+) -> "polars.DataFrame":
+    """Return a table with a row for each model, dimension, method and behaviour.
+
+    The methods share each model's draws, which sharpens comparisons between them.
+    """
+    import polars
+
+    models = models if isinstance(models, Iterable) else [models]
+    given = list(map(as_mixture, islice(models, MOST_SETTINGS + 1)))
+    names = [methods] if isinstance(methods, str) else list(methods)
+    widths = None if dimensions is None else list(islice(dimensions, MOST_SETTINGS + 1))
+    if not given or not names or widths == []:
+        raise InputError("models, methods and dimensions must not be empty")
+    count = len(given) * len(widths or [None])
+    limited_count("the number of models times dimensions", count, 1, MOST_SETTINGS)
+    settings = [
+        (index, model.with_dimension(dimension))
+        for index, model in enumerate(given)
+        for dimension in widths or [model.dimension]
+    ]
+    jobs = [(model, names) for _, model in settings]
+    results = simulate_each(jobs, replicates, seed, confidence, Workers(threads, client))
+    return polars.DataFrame(
+        [
+            {
+                "model": index,
+                "sizes": " ".join(map(str, model.sizes)),
+                "dimension": model.dimension,
+                "mean_gap": model.mean_gap,
+                "trace_gap": float(np.ptp(model.traces)),
+                "method": simulation.method,
+                "behaviour": label.value,
+                "count": simulation.counts[label],
+                "probability": simulation.probabilities[label],
+                "lower": lower,
+                "upper": upper,
+            }
+            for (index, model), simulations in zip(settings, results, strict=True)
+            for simulation in simulations
+            for label, (lower, upper) in simulation.intervals.items()
+        ]
+    )
+
+
+def simulate_each(
+    jobs: Sequence[tuple[Mixture, Sequence[str]]],
+    replicates: int,
+    seed: int,
+    confidence: float,
+    workers: Workers,
+) -> list[list[Simulation]]:
+    """Return a simulation for each method of each (model, methods), as one parallel job."""
+    replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
+    seed = whole_number("seed", seed, 0)
+    confidence = number_between("confidence", confidence, 0, 1)
+    with workers:
+        experiments = [
+            Experiment(
+                sampler_for(as_mixture(model)),
+                tuple(one_of("method", method, METHODS) for method in methods),
+                (index,),
+            )
+            for index, (model, methods) in enumerate(jobs)
+        ]
+        totals = count_behaviours(experiments, replicates, seed, workers)
+    return [
+        [
+            Simulation(method, dict(zip(BEHAVIOURS, row, strict=True)), confidence)
+            for method, row in zip(experiment.methods, counts.tolist(), strict=True)
+        ]
+        for experiment, counts in zip(experiments, totals, strict=True)
+    ]

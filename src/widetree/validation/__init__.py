@@ -1,0 +1,1 @@
+"""Bootstrap support and silhouettes."""

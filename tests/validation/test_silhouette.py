@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import cdist
+from sklearn.metrics import silhouette_samples, silhouette_score
+
+from widetree._runtime.workers import Workers
+from widetree.tree.tree import Tree
+from widetree.validation import silhouette
+from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+
+
+class Points:
+    def __init__(self, values):
+        self.values, self.count, self.work = values, len(values), 0
+
+    def tile(self, rows, columns):
+        block = cdist(self.values[rows], self.values[columns])
+        self.work += block.size
+        return block
+
+
+def blobs(count, clusters, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(clusters, size=count)
+    return 4 * rng.normal(size=(clusters, 8))[labels] + rng.normal(size=(count, 8)), labels + 1
+
+
+@pytest.mark.parametrize("clusters", [2, 7, 400])
+def test_exact_values_match_scikit_learn(clusters):
+    values, labels = blobs(1900, clusters)
+    labels[::9] = 0
+    kept = labels > 0
+    found, medoids = silhouettes_and_medoids(Points(values), 3 * labels, Workers(2), 0)
+    np.testing.assert_allclose(found[kept], silhouette_samples(values[kept], labels[kept]))
+    assert np.isnan(found[~kept]).all()
+    for label, medoid in zip(np.unique(labels[kept]), medoids, strict=True):
+        members = np.flatnonzero(labels == label)
+        assert medoid == members[cdist(values[members], values[members]).sum(axis=1).argmin()]
+
+
+def test_degenerate_clusterings():
+    line = Points(np.array([[0.0], [1], [3]]))
+    found, medoids = silhouettes_and_medoids(line, np.ones(3, int), Workers(1), 0)
+    assert np.isnan(found).all() and medoids.tolist() == [1]
+    found, medoids = silhouettes_and_medoids(line, np.zeros(3, int), Workers(1), 0)
+    assert np.isnan(found).all() and len(medoids) == 0
+    equal = Points(np.ones((4, 2)))
+    assert (silhouettes_and_medoids(equal, np.array([1, 1, 2, 2]), Workers(1), 0)[0] == 0).all()
+    assert best_k_by_silhouette(equal, Tree.from_linkage(linkage(equal.values)), Workers(1)) == 1
+
+
+@pytest.mark.parametrize("clusters", [5, 100, 1500])
+def test_the_estimate_is_close_and_its_work_bounded(monkeypatch, clusters):
+    monkeypatch.setattr(silhouette, "EXACT_LIMIT", 500)
+    values, _ = blobs(3000, 5)
+    labels = Tree.from_linkage(linkage(values, "ward")).cut(clusters)
+    points = Points(values)
+    found, medoids = silhouettes_and_medoids(points, labels, Workers(1), 0)
+    assert np.abs(found - silhouette_samples(values, labels)).mean() < 0.03
+    assert labels[medoids].tolist() == list(range(1, clusters + 1))
+    assert points.work < 2400 * len(values)
+    np.testing.assert_array_equal(found, silhouettes_and_medoids(points, labels, Workers(2), 0)[0])
+
+
+@pytest.mark.parametrize("limit", [5000, 200])
+@pytest.mark.parametrize("clusters", [2, 6, 11])
+def test_best_k_is_the_best_of_the_cuts(monkeypatch, clusters, limit):
+    monkeypatch.setattr(silhouette, "EXACT_LIMIT", limit)
+    values, _ = blobs(300, clusters, seed=clusters)
+    tree = Tree.from_linkage(linkage(values, "average"))
+    scores = [silhouette_score(values, tree.cut(k)) for k in range(2, 21)]
+    assert best_k_by_silhouette(Points(values), tree, Workers(1), 0) == np.argmax(scores) + 2
