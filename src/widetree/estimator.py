@@ -15,13 +15,13 @@ from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError, import_extra, whole_number
 from widetree._runtime.workers import Workers, spans
 from widetree.denoise.cures import CURES
-from widetree.distances.points import feature_means
 from widetree.distances.tiles import Distances
 from widetree.engines.defaults import checked_pair
 from widetree.engines.linkage import linkage, spanning_edges
 from widetree.engines.merges import linkage_matrix
 from widetree.engines.updates import INVERTING, ON_SQUARES
 from widetree.matrices.checks import as_matrix, as_numbers, dense_block, is_sparse
+from widetree.matrices.feature_statistics import feature_means
 from widetree.matrices.tensors import from_tensor, is_tensor
 from widetree.metrics.registry import Metric, distances_for
 from widetree.tree.tree import Tree

@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 import widetree as wt
 from widetree._runtime.workers import Workers
 from widetree.denoise.cures import CURES
-from widetree.distances.points import Points
+from widetree.distances.points import Coordinates, Points
 from widetree.engines.linkage import link
 from widetree.neighbours.lower_bounds import Screen
 
@@ -91,7 +91,7 @@ def test_sweeps_miss_nothing_that_single_precision_blurs(method, seed):
     X = sum(scale * gaussian(40, 3, seed)[rng.integers(40, size=1500)] for scale in scales)
     X[0] = 1e14
     Z = with_engine(X, method, "euclidean", None, "sweeps")
-    expected = wt.linkage(pdist(X), method)
+    expected = hierarchy.linkage(pdist(X), method)
     np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)
 
 
@@ -118,7 +118,7 @@ def test_deflation_is_the_same_on_every_path(method, memory, metric, monkeypatch
         X = gaussian(600, 1500) * (1 + groups[:, None]) + gaussian(3, 1500, 5)[groups]
         if memory:  # rounds on centroids need more room than these data's matrix takes
             monkeypatch.setattr("widetree.denoise.shifted_distances.PAYS_FROM", 0)
-            monkeypatch.setattr("widetree.engines.selection.PAYS_FROM", 0)
+            monkeypatch.setattr("widetree.engines.rounds.centroids.PAYS_FROM", 0)
             memory = None
         assert (wt.linkage(X, method, metric) != wt.linkage(X, method, "deflated")).any()
     X[-2:] = X[0]
@@ -132,7 +132,7 @@ def test_deflation_is_the_same_on_every_path(method, memory, metric, monkeypatch
 def test_the_screen_never_exceeds_the_true_distance(make):
     X, everyone = make(200, 300), np.arange(200)
     offsets = gaussian(200, 1)[:, 0] * 100
-    ((tile, factor),) = Screen(Points(X), offsets).tiles(everyone, [everyone], 1.0)
+    ((tile, factor),) = Screen(Coordinates(Points(X)), offsets).tiles(everyone, [everyone])
     true = squareform(pdist(X, "sqeuclidean")) + offsets + offsets[:, None]
     assert (tile.astype(float) * factor <= true).all()
 

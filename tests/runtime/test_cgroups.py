@@ -84,6 +84,6 @@ def test_a_quota_sets_the_default_threads(container, monkeypatch, membership, fi
 
 
 def test_files_that_are_absent_or_unreadable_set_no_limit(container):
-    assert cgroups.memory_room() == cgroups.cpu_quota() == math.inf
+    assert cgroups.free_memory() == cgroups.cpu_quota() == math.inf
     container("0::/", {"memory.max/not a file": "", "cpu.max/not a file": ""})
-    assert cgroups.memory_room() == cgroups.cpu_quota() == math.inf
+    assert cgroups.free_memory() == cgroups.cpu_quota() == math.inf

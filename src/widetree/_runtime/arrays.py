@@ -9,6 +9,7 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+Index: TypeAlias = slice | Ints
 
 # Samples by features: a NumPy array or memory map, a SciPy CSR array, or a Dask array.
 Matrix: TypeAlias = Any

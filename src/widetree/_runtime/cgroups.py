@@ -17,15 +17,15 @@ _MEMORY_FILES = (
 _CACHES = ("active_file", "inactive_file", "slab_reclaimable")
 
 
-def memory_room() -> float:
+def free_memory() -> float:
     """Return the bytes left under the tightest limit, counting caches as free."""
-    room = math.inf
+    free = math.inf
     for folder in _folders("memory"):
         for limit_name, usage_name in _MEMORY_FILES:
             for limit in _numbers(folder / limit_name):
                 used = sum(_numbers(folder / usage_name)) - _cached(folder)
-                room = min(room, limit - max(used, 0))
-    return room
+                free = min(free, limit - max(used, 0))
+    return free
 
 
 def cpu_quota() -> float:

@@ -46,10 +46,10 @@ def in_words(size: float) -> str:
 
 def reserve_addresses(needed: float, job: str) -> None:
     """Refuse a job whose libraries would not load: short of addresses, they abort or hang."""
-    if (room := free_addresses()) < needed:
+    if (free := free_addresses()) < needed:
         raise TooLargeError(
             f"{job} needs {in_words(needed)} of address space for its libraries, but the limit "
-            f"(ulimit -v) leaves {in_words(max(room, 0))}"
+            f"(ulimit -v) leaves {in_words(max(free, 0))}"
         )
 
 
@@ -63,4 +63,4 @@ def free_addresses() -> float:
 
 
 def _available() -> float:
-    return max(0, min(psutil.virtual_memory().available, free_addresses(), cgroups.memory_room()))
+    return max(0, min(psutil.virtual_memory().available, free_addresses(), cgroups.free_memory()))

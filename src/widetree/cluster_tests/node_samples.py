@@ -9,13 +9,14 @@ from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.workers import Workers, spans
 from widetree.denoise.cures import CURES
-from widetree.distances.points import Points, feature_means
+from widetree.distances.points import Points
 from widetree.distances.tiles import Distances
 from widetree.engines.batches import link_stack
 from widetree.engines.defaults import method_and_metric
 from widetree.engines.linkage import link
 from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset
+from widetree.matrices.feature_statistics import feature_means
 from widetree.metrics.plain import ANGULAR, loaded_if_small
 from widetree.metrics.registry import distances_for
 from widetree.tree.tree import Tree
@@ -124,7 +125,7 @@ class NodeReader:
         # Ranks have a fixed length, so even a Gaussian's crowd at two poles.
         self._directions = source("correlation") if metric == "spearman" else self._compared
         centred = metric == "centred-correlation"
-        self._points = Points(values, feature_means(values, True) if centred else None)
+        self._points = Points(values, feature_means(values) if centred else None)
 
     def sample(self, rows: Ints) -> NodeSample:
         compared = _block(self._compared, rows)

@@ -8,14 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Bools, Floats, Ints
+from widetree._runtime.arrays import Array, Bools, Floats, Index, Ints
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.difference_kernels import LARGEST, SQUARES, elementwise
-from widetree.distances.points import Points
+from widetree.distances.points import Coordinates, Points
 from widetree.distances.products import squared_euclidean
 from widetree.distances.shared_pass import reused
-from widetree.distances.tiles import LARGEST_SIDE, Distances, Index, place
+from widetree.distances.tiles import LARGEST_SIDE, Distances, place
 from widetree.matrices.checks import dense_block, feature_chunks, is_lazy
 
 # With up to this many samples, tasks are blocks of features rather than tiles of samples.
@@ -80,7 +80,7 @@ class FeatureSum(Distances):
 
     def _only(self, features: slice) -> Self:
         part = copy(self)
-        part.points = self.points.only(features)
+        part.points, part.coordinates = self.points.only(features), None
         return part
 
     def _total(self, rows: Index, columns: Index) -> Floats:
@@ -104,6 +104,7 @@ class Euclidean(FeatureSum):
     ) -> None:
         super().__init__(points, 0.04, unit)
         self.factor, self.root = factor, root
+        self.coordinates = Coordinates(points, factor, root)
 
     def contribution(self, first: Array, second: Array) -> Floats:
         if first.shape[1] <= _FEW_FEATURES:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Ints
+from widetree._runtime.arrays import Array, Floats, Index, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.difference_kernels import (
@@ -19,7 +19,7 @@ from widetree.distances.feature_sums import FEW_SAMPLES
 from widetree.distances.points import Points
 from widetree.distances.products import TRUSTED
 from widetree.distances.shared_pass import reused
-from widetree.distances.tiles import Distances, Index, positions
+from widetree.distances.tiles import Distances, positions
 from widetree.matrices.checks import place
 
 _FOLDS = {

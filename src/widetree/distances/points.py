@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Matrix
+from widetree._runtime.arrays import Array, Floats, Index, Matrix
 from widetree._runtime.errors import InputError
-from widetree.distances.tiles import Index
 from widetree.matrices.checks import blocks, dense_block, place
 
 # Values of these sizes, and their differences, can be squared and summed as they are.
@@ -58,22 +57,25 @@ class Points:
 
 
 @dataclass(frozen=True)
-class Widened:
-    """Points with one more feature, read in whole rows."""
+class Coordinates:
+    """Distances that are `factor` |x_i - x_j|^2 + offsets[i] + offsets[j], or the `root` of that.
+
+    x is `points`, with `grades` as one more feature.
+    """
 
     points: Points
-    feature: Floats
-
-    @property
-    def count(self) -> int:
-        return self.points.count
+    factor: float = 1.0
+    root: bool = False
+    offsets: Floats | None = None
+    grades: Floats | None = None
 
     @property
     def features(self) -> int:
-        return self.points.features + 1
+        return self.points.features + (self.grades is not None)
 
     def block(self, rows: Index) -> Array:
-        return np.column_stack([self.points.block(rows), self.feature[rows]])
+        block = self.points.block(rows)
+        return block if self.grades is None else np.column_stack([block, self.grades[rows]])
 
 
 def safe_unit(magnitude: float) -> float:
@@ -81,15 +83,6 @@ def safe_unit(magnitude: float) -> float:
     if magnitude == 0 or LEAST_SAFE < magnitude < GREATEST_SAFE:
         return 1.0
     return math.ldexp(1.0, min(max(math.frexp(magnitude)[1], -1000), 1000))
-
-
-def feature_means(values: Matrix, skip_missing: bool = False) -> Floats:
-    totals, counts = np.zeros((2, values.shape[1]))
-    for _, features, block in blocks(values):
-        present = ~np.isnan(block) if skip_missing else True
-        totals[features] += np.sum(block, 0, np.float64, where=present)
-        counts[features] += np.sum(present, 0) if skip_missing else len(block)
-    return np.asarray(totals / np.maximum(counts, 1))
 
 
 def unit_rows(points: Points, centre: bool, metric: str, names: Sequence[str]) -> Points:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Bools, Floats, Ints, Matrix, frozen
+from widetree._runtime.arrays import Array, Bools, Floats, Index, Ints, Matrix, frozen
 from widetree._runtime.errors import InputError
 from widetree._runtime.jit import inlined, kernel
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.points import safe_unit
-from widetree.distances.tiles import ROUNDED_ZERO, Corner, Distances, Index, positions, upper_pairs
+from widetree.distances.tiles import ROUNDED_ZERO, Corner, Distances, positions, upper_pairs
 from widetree.matrices.checks import Extent, check_values, dense_block, is_sparse, place
 
 # Matrices computed in single precision are symmetric to about this share of their largest entry.
@@ -57,6 +57,8 @@ class Precomputed(Distances):
 
 class Stored(Precomputed):
     """A square matrix of our own, which `matrix` gives away."""
+
+    square: Floats
 
     def __init__(self, square: Floats, unit: float) -> None:
         super().__init__(square, len(square), False, unit)

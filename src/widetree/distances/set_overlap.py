@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Matrix
+from widetree._runtime.arrays import Array, Floats, Index, Matrix
 from widetree._runtime.instructions import popcount
 from widetree._runtime.jit import kernel
 from widetree._runtime.workers import spans
 from widetree.distances.difference_kernels import ABSOLUTES
 from widetree.distances.feature_sums import Folded
 from widetree.distances.points import Points
-from widetree.distances.tiles import Distances, Index
+from widetree.distances.tiles import Distances
 from widetree.matrices.checks import dense_block
 
 

@@ -8,12 +8,12 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Bools, Floats, Ints
+from widetree._runtime.arrays import Array, Bools, Floats, Index, Ints
 from widetree._runtime.jit import kernel
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
+from widetree.distances.points import Coordinates
 
-Index: TypeAlias = slice | Ints
 Corner: TypeAlias = tuple[slice, slice]
 
 Part = TypeVar("Part")
@@ -31,7 +31,8 @@ class Distances(ABC):
     """Dissimilarities between `count` items, or their squares for the linkages that need those.
 
     True values are `unit` times those of a tile (`unit` squared, for squares), which keeps data
-    of extreme magnitude within floating-point range. The other attributes size the tiles.
+    of extreme magnitude within floating-point range. The attributes from `cost` to
+    `largest_side` size the tiles, and the rest say what is on offer besides tiles.
     """
 
     count: int
@@ -41,6 +42,13 @@ class Distances(ABC):
     by_products: bool = False
     largest_side: int = LARGEST_SIDE
     can_screen: bool = False
+    coordinates: Coordinates | None = None  # if the distances are Euclidean
+    square: Floats | None = None  # the matrix, if it is already held and `matrix` gives it away
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether `matrix` is much quicker than its tiles, because it reads the data only once."""
+        return False
 
     @property
     def ward_sizes(self) -> Floats | None:
@@ -104,19 +112,19 @@ class Distances(ABC):
         return workers
 
 
-def fit_tiles(distances: Distances, room: int, workers: Workers) -> int:
-    """Keep the tiles in flight within `room` bytes, and return what they may take."""
+def fit_tiles(distances: Distances, allowed: int, workers: Workers) -> int:
+    """Keep the tiles in flight within `allowed` bytes, and return what they may take."""
 
     def task_bytes(side: int) -> int:
         side = min(side, distances.count)
         return side * (32 * side + 2 * distances.row_bytes)
 
     # The side must not depend on the number of threads, or rounding would.
-    while distances.largest_side > 16 and 2 * task_bytes(distances.largest_side) > room:
+    while distances.largest_side > 16 and 2 * task_bytes(distances.largest_side) > allowed:
         distances.largest_side = distances.largest_side * 3 // 4
     each = task_bytes(max(8, distances.largest_side))
-    workers.threads = max(1, min(workers.threads, room // each))
-    return min(room, 8 * each)
+    workers.threads = max(1, min(workers.threads, allowed // each))
+    return min(allowed, 8 * each)
 
 
 def upper_pairs(parts: Sequence[Part]) -> list[tuple[Part, Part]]:

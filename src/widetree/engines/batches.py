@@ -38,12 +38,12 @@ def link_stack(stack: Floats, method: str, squared: bool = False) -> Floats:
 
 def link_checked_stack(stack: Floats, method: str, squared: bool) -> Floats:
     """Link finite matrices that are squared, or not, as the method needs."""
-    tables = _, _, slots, weights, _ = new_state(stack)
+    state = _, _, slots, weights, _ = new_state(stack)
     steps = stack.shape[1] - 1
     if method == "single":
         _span_each(stack, slots, weights)
     else:
-        merger(method)(METHODS.index(method), *tables, steps, 2**62)
+        merger(method)(METHODS.index(method), *state, steps, 2**62)
     matrices, parents = np.empty((len(stack), steps, 4)), np.empty(2 * steps + 1, np.int64)
     if method in INVERTING:
         orders = np.ascontiguousarray(slots[:, FIRST_SAMPLE, :steps])  # 0, 1, 2, ...

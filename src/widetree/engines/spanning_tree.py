@@ -10,15 +10,25 @@ from widetree._runtime.arrays import Bools, Floats, Ints
 from widetree._runtime.jit import kernel
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
-from widetree.distances.feature_sums import FeatureSum
 from widetree.distances.tiles import Corner, Distances, transpose, upper_pairs
+from widetree.engines.engine import QUICKER, Cost, Engine, Job
 from widetree.engines.merges import Merges, root_of
 from widetree.engines.tie_rule import least_edge
 
 
-def link_single(distances: Distances, workers: Workers) -> Merges:
-    wide = isinstance(distances, FeatureSum) and distances.is_wide
-    if wide or distances.count <= distances.side():
+class SpanningTree(Engine):
+    name = "spanning tree"
+
+    def cost(self, job: Job) -> Cost | None:
+        cost = Cost(job.memory.common, QUICKER, "single linkage needs no matrix")
+        return cost if job.method == "single" else None
+
+    def run(self, job: Job) -> Merges:
+        return _link_single(job.distances, job.workers)
+
+
+def _link_single(distances: Distances, workers: Workers) -> Merges:
+    if distances.is_wide or distances.count <= distances.side():
         return _edges(distances.matrix(workers), np.arange(distances.count)).sorted()
     corners = upper_pairs(spans(distances.count, distances.side()))
     edges: list[Merges] = []

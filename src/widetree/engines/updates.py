@@ -5,7 +5,7 @@ of clusters, so that its update needs no division and stays exact on whole numbe
 """
 
 from widetree._runtime.arrays import Floats
-from widetree._runtime.jit import inlined
+from widetree._runtime.jit import inlined, kernel
 
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
@@ -19,10 +19,16 @@ BY_ORDER = ("single", "complete")
 INVERTING = ("centroid", "median")
 
 
+@kernel
+def merge_share(method: int, size_a: float, size_b: float) -> float:
+    """Return the weight of cluster b in its merge with a. Every engine takes it from here."""
+    return 0.5 if method in (WEIGHTED, MEDIAN) else size_b / (size_a + size_b)
+
+
 @inlined
 def coefficients(method: int, size_a: float, size_b: float, height: float) -> tuple[float, float]:
     """Return the share of cluster b in the merged cluster, and the merge's correction term."""
-    share = 0.5 if method in (WEIGHTED, MEDIAN) else size_b / (size_a + size_b)
+    share = merge_share(method, size_a, size_b)
     if method == WARD:
         return share, height / 2
     return share, share * (1 - share) * height if method >= CENTROID else 0.0

@@ -11,10 +11,11 @@ from widetree._runtime.memory import SMALL_JOB, reserve
 from widetree.distances.difference_kernels import ABSOLUTES, LARGEST, MISMATCHES
 from widetree.distances.feature_sums import FEW_SAMPLES, Euclidean, Folded
 from widetree.distances.missing_values import PairwiseComplete
-from widetree.distances.points import Points, feature_means, safe_unit, unit_rows
+from widetree.distances.points import Points, safe_unit, unit_rows
 from widetree.distances.ranks import ranks
 from widetree.distances.tiles import Distances
 from widetree.matrices.checks import Extent, blocks, is_lazy, place
+from widetree.matrices.feature_statistics import feature_means
 from widetree.metrics.binary_check import is_binary, why_not_binary
 
 ANGULAR = ("cosine", "correlation", "spearman", "centred-correlation")
@@ -89,7 +90,7 @@ def _angular(
 ) -> Distances:
     points = Points(ranks(values) if metric == "spearman" else values)
     if metric == "centred-correlation":
-        points = replace(points, origin=feature_means(values, extent.missing))
+        points = replace(points, origin=feature_means(values))
     if not extent.missing:
         points = unit_rows(points, metric != "cosine", metric, names)
         return Euclidean(points, factor=1 if squared else 0.5)

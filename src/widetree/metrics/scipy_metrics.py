@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from widetree._runtime.arrays import Floats, Matrix
+from widetree._runtime.arrays import Floats, Index, Matrix
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers
-from widetree.distances.tiles import ROUNDED_ZERO, Distances, Index, positions
+from widetree.distances.tiles import ROUNDED_ZERO, Distances, positions
 from widetree.matrices.checks import dense_block, place
 
 

@@ -38,10 +38,16 @@ class _Search(NamedTuple):
 
 
 class Neighbours:
-    def __init__(self, distances: Distances, length: int, workers: Workers) -> None:
+    """Lists that follow clusters as they merge. With `ties_by_row`, the first lists put the lower
+    of two equally near items first.
+    """
+
+    def __init__(
+        self, distances: Distances, length: int, workers: Workers, ties_by_row: bool = False
+    ) -> None:
         self.distances, self.workers = distances, distances.allowed_workers(workers)
         self.lists = Lists.empty(np.full(distances.count, np.inf), length)
-        self.screened = distances.can_screen
+        self.screened, self.ties_by_row = distances.can_screen, ties_by_row
 
     def introduce(self, new: Ints, old: Ints, advance: Advance = unwatched) -> None:
         """Make the lists of new clusters, and enter them in the lists of the old ones."""
@@ -87,7 +93,9 @@ class Neighbours:
         for pair, found in zip(
             pairs, self.workers.map(_find, self.distances, tasks()), strict=True
         ):
-            for items, lists in zip(pair, found, strict=True):
+            # Ties keep the order of arrival, and on the diagonal a column meets the lower items.
+            for side in (1, 0) if self.ties_by_row else (0, 1):
+                items, lists = pair[side], found[side]
                 _absorb(*self.lists, items, frozen(lists.values), frozen(lists.items))
             advance(len(pair[0]) * len(pair[1]) / (2 if pair[0] is pair[1] else 1))
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Ints
+from widetree._runtime.arrays import Array, Floats, Index, Ints
 from widetree._runtime.workers import spans
-from widetree.distances.points import Points, Widened
-from widetree.distances.tiles import Index
+from widetree.distances.points import Coordinates
 
 # Beyond this many features the bound is too loose to rule anything out.
 MOST_FEATURES = 20_000
@@ -29,17 +28,18 @@ class Screen:
     (2d + 16)u(|y_i|^2 + |v_i|), plus 1% for second-order terms, covers row i's share of both.
     """
 
-    def __init__(self, points: Points | Widened, offsets: Floats) -> None:
-        sample = points.block(slice(None, None, -(-points.count // 64))).astype(np.float64)
+    def __init__(self, space: Coordinates, offsets: Floats) -> None:
+        count, self.factor = len(offsets), space.factor
+        sample = space.block(slice(None, None, -(-count // 64))).astype(np.float64)
         self.origin = np.median(sample, axis=0)
-        parts = spans(points.count, 2**17 // points.features)
+        parts = spans(count, 2**17 // space.features)
         low, high = self.origin.min(), self.origin.max()
-        for block in map(points.block, parts):
+        for block in map(space.block, parts):
             low, high = min(low, block.min()), max(high, block.max())
         self.scale = 1 / (max(float(high) - float(low), np.sqrt(np.abs(offsets).max())) or 1)
-        self.rows = np.ones((points.count, points.features + 2), np.float32)
+        self.rows = np.ones((count, space.features + 2), np.float32)
         for part in parts:
-            self.store(part, points.block(part) - self.origin, offsets[part])
+            self.store(part, space.block(part) - self.origin, offsets[part])
 
     def store(self, items: Index, centred: Floats, offsets: Floats) -> None:
         """Set some points, given relative to `origin`."""
@@ -50,7 +50,7 @@ class Screen:
         self.rows[items, :-2] = scaled
         self.rows[items, -2] = norms + offsets - margin - 1e-30  # the last term covers underflow
 
-    def tiles(self, rows: Ints, parts: list[Ints], factor: float) -> Iterator[tuple[Array, float]]:
+    def tiles(self, rows: Ints, parts: list[Ints]) -> Iterator[tuple[Array, float]]:
         """Yield the bounds between `rows` and each part, as a tile and what to multiply it by.
 
         Each tile overwrites the last on its thread.
@@ -60,7 +60,8 @@ class Screen:
         left *= -2
         for columns in parts:
             tile = _scratch("tile", len(rows), len(columns))
-            yield np.matmul(left, self._taken("right", columns).T, out=tile), factor / self.scale**2
+            np.matmul(left, self._taken("right", columns).T, out=tile)
+            yield tile, self.factor / self.scale**2
 
     def _taken(self, name: str, items: Ints) -> Array:
         out = _scratch(name, len(items), self.rows.shape[1])
@@ -69,7 +70,7 @@ class Screen:
 
 def _scratch(name: str, rows: int, columns: int) -> Array:
     """Return this thread's reusable array. Dask's workers fault in every page of a new one."""
-    space: Array | None = getattr(_this_thread, name, None)
-    if space is None or len(space) < rows * columns:
-        setattr(_this_thread, name, space := np.empty(rows * columns, np.float32))
-    return space[: rows * columns].reshape(rows, columns)
+    buffer: Array | None = getattr(_this_thread, name, None)
+    if buffer is None or len(buffer) < rows * columns:
+        setattr(_this_thread, name, buffer := np.empty(rows * columns, np.float32))
+    return buffer[: rows * columns].reshape(rows, columns)

@@ -1,6 +1,6 @@
-"""The three things that an algorithm asks of its tables, whichever way they hold the clusters.
+"""The three things that an algorithm asks of its state, whichever way that holds the clusters.
 
-The test of `rows.ndim` is settled in compiling, so each kind of table compiles only its own half.
+The test of `rows.ndim` is settled in compiling, so each kind of state compiles only its own half.
 """
 
 from typing import Any

@@ -9,6 +9,8 @@ from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.points import Points
+from widetree.engines.budget import MATRIX_SLACK
+from widetree.engines.engine import LIKE_MATRIX, QUICKER, SLOWEST, Cost, Engine, Job
 from widetree.engines.merges import Merges
 from widetree.engines.pairwise.centroid_sweeps import centroid_state
 from widetree.engines.pairwise.closest_pair import merge_closest
@@ -30,9 +32,43 @@ from widetree.engines.pairwise.state import (
     MergeState,
     new_state,
 )
-from widetree.engines.updates import INVERTING, METHODS
+from widetree.engines.updates import INVERTING, METHODS, ON_SQUARES
 
 _ENTRIES_PER_CALL = 10**8
+_FEW_FEATURES = 12
+# Sweeps use one thread, so they stop at this many samples. Ward turns to rounds sooner.
+_MOST_SWEPT = 150_000
+_MOST_VALUES_FOR_WARD = 10**6
+
+
+class WholeMatrix(Engine):
+    name = "whole matrix"
+
+    def cost(self, job: Job) -> Cost | None:
+        cost = Cost(MATRIX_SLACK * job.memory.with_matrix, LIKE_MATRIX)
+        return None if job.method == "single" else cost
+
+    def run(self, job: Job) -> Merges:
+        return link_square(job.distances.matrix(job.workers), job.method, job.workers, job.sizes)
+
+
+class CentroidSweeps(Engine):
+    name = "sweeps of centroids"
+
+    def cost(self, job: Job) -> Cost | None:
+        space, count = job.distances.coordinates, job.distances.count
+        suits = job.method in ON_SQUARES and job.sizes is None and count <= _MOST_SWEPT
+        if not suits or space is None or space.offsets is not None:
+            return None
+        memory = job.memory.common + count * (20 * space.features + 40)
+        for_rounds = job.method == "ward" and count * space.features > _MOST_VALUES_FOR_WARD
+        if space.features > _FEW_FEATURES or for_rounds:
+            return Cost(memory, SLOWEST)
+        return Cost(memory, QUICKER, "they are quicker than the matrix with so few features")
+
+    def run(self, job: Job) -> Merges:
+        assert job.distances.coordinates
+        return _link_by_sweeps(job.distances.coordinates.points, job.method)
 
 
 def merger(method: str) -> Callable[..., None]:
@@ -46,37 +82,37 @@ def link_square(
 
     For Ward it holds the squared distances between centroids.
     """
-    tables = new_state(square[None])
+    state = new_state(square[None])
     if sizes is not None:
-        tables.weights[0, SIZE] = sizes
+        state.weights[0, SIZE] = sizes
         for rows in spans(len(square), 2**16 // len(square)) if method == "ward" else ():
             square[rows] *= sizes[rows, None] * sizes
 
     def drop_dead(live: Ints) -> None:
-        rows, _, slots, weights, counts = tables
-        state = METHODS.index(method), rows[0], slots[0], weights[0], counts[0], live
+        rows, _, slots, weights, counts = state
+        problem = METHODS.index(method), rows[0], slots[0], weights[0], counts[0], live
         others = live[live != counts[0, LARGEST]]
         parts = [others[part] for part in spans(len(others), 256)]
-        workers.run(partial(drop_dead_columns, *state), parts)
-        drop_dead_columns(*state, counts[0, [LARGEST]])  # last, because the others read its row
+        workers.run(partial(drop_dead_columns, *problem), parts)
+        drop_dead_columns(*problem, counts[0, [LARGEST]])  # last, because the others read its row
 
-    return _merge_all(tables, method, 1, lambda width: width // 2 * (width > 2000), drop_dead)
+    return _merge_all(state, method, 1, lambda width: width // 2 * (width > 2000), drop_dead)
 
 
-def link_by_sweeps(points: Points, method: str) -> Merges:
+def _link_by_sweeps(points: Points, method: str) -> Merges:
     """Return the merges of Ward, centroid or median linkage, in order."""
-    tables = centroid_state(points)
+    state = centroid_state(points)
 
     def drop_dead(live: Ints) -> None:
-        for feature in tables.screen.columns:
+        for feature in state.screen.columns:
             feature[: len(live)] = feature[live]
 
     cost = points.features
-    return _merge_all(tables, method, cost, lambda width: width // 6 * (width > 500), drop_dead)
+    return _merge_all(state, method, cost, lambda width: width // 6 * (width > 500), drop_dead)
 
 
 def _merge_all(
-    tables: MergeState,
+    state: MergeState,
     method: str,
     cost: int,
     stretch: Callable[[int], int],
@@ -86,7 +122,7 @@ def _merge_all(
 
     A search reads `cost` values a slot.
     """
-    slots, weights, counts = tables.slots[0], tables.weights[0], tables.counts[0]
+    slots, weights, counts = state.slots[0], state.weights[0], state.counts[0]
     found = []
     with progress("Merging", int(counts[WIDTH]) ** 2) as advance:
         while True:
@@ -94,7 +130,7 @@ def _merge_all(
             goal = stretch(width) or width - 1
             visits = max(16, _ENTRIES_PER_CALL // (width * cost))
             while (done := counts[MERGES]) < goal:
-                merger(method)(METHODS.index(method), *tables, goal, visits)
+                merger(method)(METHODS.index(method), *state, goal, visits)
                 advance((width - done) ** 2 - (width - counts[MERGES]) ** 2)
             first, second = slots[FIRST_SAMPLE][slots[[KEPT, DROPPED], :goal]]
             found.append(Merges(first, second, weights[HEIGHT, :goal].copy()))

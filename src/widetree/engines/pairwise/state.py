@@ -24,7 +24,7 @@ class MergeState(NamedTuple):
     """A stack of problems. The first axis of each array but `screen` is the problem.
 
     `rows` has a row a sample: of distances (see `lazy_rows`) or, with a `screen`, of coordinates
-    (see `sweeps`).
+    (see `centroid_sweeps`).
     """
 
     rows: Floats

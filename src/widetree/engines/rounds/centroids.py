@@ -4,39 +4,61 @@ The mean squared distance between two clusters is |c_a - c_b|^2 + v_a + v_b, whe
 variance. Ward has the same form, in which v carries only the samples' noise offsets.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Ints
+from widetree._runtime.arrays import Array, Floats, Index, Ints
 from widetree._runtime.jit import kernel
-from widetree.denoise.shifted_distances import Shifted
-from widetree.distances.feature_sums import Euclidean
-from widetree.distances.points import Points, Widened
+from widetree.distances.points import Coordinates
 from widetree.distances.products import squared_euclidean
-from widetree.distances.tiles import Index
+from widetree.engines.engine import QUICKER, SLOWER, Cost, Engine, Job
 from widetree.engines.merges import Merges
 from widetree.engines.rounds.clusters import Clusters
-from widetree.engines.updates import move_centroid
-from widetree.neighbours.lower_bounds import MOST_FEATURES, Screen
+from widetree.engines.rounds.round_loop import link_in_rounds
+from widetree.engines.updates import METHODS, WARD, merge_share, move_centroid
+from widetree.neighbours.lower_bounds import MOST_FEATURES, PAYS_FROM, Screen
+
+
+class RoundsOnCentroids(Engine):
+    name = "rounds on centroids"
+
+    def cost(self, job: Job) -> Cost | None:
+        space = job.distances.coordinates
+        if job.method not in ("ward", "average", "weighted") or space is None or space.root:
+            return None
+        # The lists and the rounds' matrices need over a quarter of the budget.
+        memory = _held_bytes(job, space) + job.memory.allowed // 4 + 1
+        if job.distances.count < PAYS_FROM or not job.memory.holds_matrix:
+            return Cost(memory, SLOWER)
+        return Cost(memory, QUICKER, "they are quicker than the matrix at this size")
+
+    def run(self, job: Job) -> Merges:
+        space, count = job.distances.coordinates, job.distances.count
+        assert space
+        # This balances the matrices' cost against that of touching every list each round, and on a
+        # cluster against the wait for the workers.
+        remote = job.workers.cluster is not None and count >= PAYS_FROM
+        most = (10 if remote else 6) * math.isqrt(count)
+        spare = job.memory.allowed - _held_bytes(job, space)
+        return link_in_rounds(Centroids(job, space), spare, most, job.workers)
+
+
+def _held_bytes(job: Job, space: Coordinates) -> int:
+    return job.memory.common + job.distances.count * (12 * space.points.features + 40)
 
 
 class Centroids(Clusters):
-    def __init__(
-        self, samples: Euclidean, shifted: Shifted | None, method: str, sizes: Floats | None
-    ) -> None:
-        super().__init__(samples, method, sizes)
-        self.points: Points | Widened = samples.points
-        if shifted is not None and shifted.grades.any():
-            self.points = Widened(samples.points, shifted.grades)
-        self.factor = samples.factor
-        self.drifts = np.zeros((self.count, self.points.features))
-        self.variances = np.zeros(self.count) if shifted is None else shifted.offsets.copy()
-        self.can_screen = self.points.features <= MOST_FEATURES
-        self.offset = shifted is not None
-        self.largest_side = min(self.largest_side, 2**21 // self.points.features)
+    def __init__(self, job: Job, space: Coordinates) -> None:
+        super().__init__(job.distances, job.method, job.sizes)
+        self.space, self.factor, self.offset = space, space.factor, space.offsets is not None
+        self.drifts = np.zeros((self.count, space.features))
+        self.variances = np.zeros(self.count) if space.offsets is None else space.offsets.copy()
+        self.can_screen = space.features <= MOST_FEATURES
+        self.largest_side = min(self.largest_side, 2**21 // space.features)
         if self.can_screen:
-            self.screen = Screen(self.points, self.variances)
+            self.screen = Screen(space, self.variances)
 
     def tile(self, rows: Index, columns: Index) -> Floats:
         first = self._centroids(rows)
@@ -49,14 +71,13 @@ class Centroids(Clusters):
         return tile if self.factor == 1 else np.multiply(tile, self.factor, out=tile)
 
     def screened_tiles(self, rows: Ints, parts: list[Ints]) -> Iterator[tuple[Array, float]]:
-        return self.screen.tiles(rows, parts, self.factor)
+        return self.screen.tiles(rows, parts)
 
     def apply(self, change: Merges) -> None:
         touched, local = np.unique([change.first, change.second], return_inverse=True)
         centroids = self._centroids(touched)
         sizes, variances = self.sizes[touched], self.variances[touched]
-        ward, halves = self.method == "ward", self.method == "weighted"
-        _combine(local.reshape(2, -1), centroids, sizes, variances, ward, halves)
+        _combine(METHODS.index(self.method), local.reshape(2, -1), centroids, sizes, variances)
         self.sizes[touched], self.variances[touched] = sizes, variances
         kept = np.flatnonzero(sizes > 0)
         self.drifts[touched[kept]] = centroids[kept, 1]
@@ -66,18 +87,16 @@ class Centroids(Clusters):
         super().apply(change)
 
     def _centroids(self, items: Index) -> Floats:
-        return np.stack([self.points.block(items), self.drifts[items]], axis=1, dtype=np.float64)
+        return np.stack([self.space.block(items), self.drifts[items]], axis=1, dtype=np.float64)
 
 
 @kernel
-def _combine(
-    pairs: Ints, centroids: Floats, sizes: Floats, variances: Floats, ward: bool, halves: bool
-) -> None:
+def _combine(method: int, pairs: Ints, centroids: Floats, sizes: Floats, variances: Floats) -> None:
     for step in range(pairs.shape[1]):
         a, b = pairs[0, step], pairs[1, step]
-        share = 0.5 if halves else sizes[b] / (sizes[a] + sizes[b])
+        share = merge_share(method, sizes[a], sizes[b])
         rest, squared = 1 - share, move_centroid(centroids[a], centroids[b], share)
-        if ward:
+        if method == WARD:
             # Offsets put the copies of a sample below 0 from each other, but they merge at 0.
             clipped = rest * share * min(squared + variances[a] + variances[b], 0.0)
             variances[a] = rest**2 * variances[a] + share**2 * variances[b] + clipped

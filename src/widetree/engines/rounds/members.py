@@ -2,12 +2,28 @@
 
 import numpy as np
 
-from widetree._runtime.arrays import Floats, Ints
+from widetree._runtime.arrays import Floats, Index, Ints
 from widetree._runtime.jit import kernel
 from widetree._runtime.workers import Workers, spans, stop_if_abandoned
-from widetree.distances.tiles import Distances, Index, positions
+from widetree.distances.tiles import Distances, positions
+from widetree.engines.engine import SLOWEST, Cost, Engine, Job
 from widetree.engines.merges import Merges
 from widetree.engines.rounds.clusters import Clusters
+from widetree.engines.rounds.round_loop import link_in_rounds
+from widetree.engines.updates import METHODS, merge_share
+
+
+class RoundsOnTiles(Engine):
+    name = "rounds on recomputed tiles"
+
+    def cost(self, job: Job) -> Cost | None:
+        suits = job.method in ("complete", "average", "weighted", "ward")
+        return Cost(job.memory.common, SLOWEST) if suits else None
+
+    def run(self, job: Job) -> Merges:
+        clusters = Members(job.distances, job.method, job.sizes)
+        spare = job.memory.allowed - job.memory.common
+        return link_in_rounds(clusters, spare, clusters.count, job.workers)
 
 
 class Members(Clusters):
@@ -53,13 +69,12 @@ class Members(Clusters):
 
     def apply(self, change: Merges) -> None:
         steps = list(zip(*(column.tolist() for column in change), strict=True))
-        shares = []
+        shares, code = [], METHODS.index(self.method)
         for a, b, height in steps:
-            total = self.sizes[a] + self.sizes[b]
-            halves = self.method == "weighted"
-            shares.append((0.5, 0.5) if halves else (self.sizes[a] / total, self.sizes[b] / total))
+            size_a, size_b = self.sizes.item(a), self.sizes.item(b)
+            shares.append((merge_share(code, size_b, size_a), merge_share(code, size_a, size_b)))
             self.sums_of_squares[a] += self.sums_of_squares[b] + height / 2
-            self.sizes[a], self.sizes[b] = total, 0
+            self.sizes[a], self.sizes[b] = size_a + size_b, 0
         roots, factors = np.arange(self.count), np.ones(self.count)
         for (a, b, _), (share_a, share_b) in zip(steps[::-1], shares[::-1], strict=True):
             roots[b] = roots[a]

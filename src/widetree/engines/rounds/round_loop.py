@@ -6,6 +6,8 @@ dense engine on that set alone finds them exactly. A round takes the clusters wi
 neighbours as the set. Searches need to give only lower bounds, so single precision can serve.
 """
 
+import math
+
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
@@ -16,6 +18,8 @@ from widetree.engines.pairwise.merge_loop import link_square
 from widetree.engines.rounds.clusters import Clusters
 from widetree.neighbours.lists import Neighbours
 
+_LIST_LENGTH = 12
+
 # Heights this close, relatively, may be one value computed in two ways.
 _TIED = 1e-11
 
@@ -23,9 +27,11 @@ _TIED = 1e-11
 _LATER_SEARCHES = 2.5
 
 
-def link_in_rounds(clusters: Clusters, capacity: int, length: int, workers: Workers) -> Merges:
-    """Merge with matrices of at most `capacity` clusters and lists of `length` neighbours."""
+def link_in_rounds(clusters: Clusters, spare_bytes: int, most: int, workers: Workers) -> Merges:
+    """Merge with lists and matrices that fit in `spare_bytes`, of at most `most` clusters."""
     count = clusters.count
+    length = max(2, min(_LIST_LENGTH, spare_bytes // (64 * count)))
+    capacity = max(16, min(most, math.isqrt(int(0.11 * max(0, spare_bytes - 16 * length * count)))))
     live = np.arange(count)
     neighbours = Neighbours(clusters, length, workers)
     with progress("Clustering", count**2 / 2 * (1 + _LATER_SEARCHES)) as advance:
