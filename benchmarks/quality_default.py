@@ -19,7 +19,7 @@ from sklearn.metrics import adjusted_rand_score
 import widetree as wt
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.seeds import stream
-from widetree.denoise.cures import DEFAULT_METHOD, DEFAULT_METRIC
+from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
 
 Labelled = tuple[Floats, Ints]
 Recipes = Mapping[str, tuple[str, str]]

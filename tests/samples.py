@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from widetree.metrics.registry import METRICS
+
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
+
+CURES = {name: METRICS[name].of_squares for name in ("diffused", "graded", "deflated", "madd")}
 
 
 def gaussian(count, features, seed=0):

@@ -14,16 +14,15 @@ from scipy.spatial.distance import squareform
 from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError, import_extra, whole_number
 from widetree._runtime.workers import Workers, spans
-from widetree.denoise.cures import CURES
 from widetree.distances.tiles import Distances
 from widetree.engines.defaults import checked_pair
 from widetree.engines.linkage import linkage, spanning_edges
 from widetree.engines.merges import linkage_matrix
 from widetree.engines.updates import INVERTING, ON_SQUARES
 from widetree.matrices.checks import as_matrix, as_numbers, dense_block, is_sparse
-from widetree.matrices.feature_statistics import feature_means
 from widetree.matrices.tensors import from_tensor, is_tensor
-from widetree.metrics.registry import Metric, distances_for
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import METRICS, checked_metric, distances_for
 from widetree.tree.tree import Tree
 
 import_extra("sklearn", "sklearn", "AgglomerativeClustering")
@@ -74,7 +73,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self,
         n_clusters: int | None = 2,
         *,
-        metric: Metric = "euclidean",
+        metric: MetricLike = "euclidean",
         memory: Any = None,
         linkage: str = "ward",
         distance_threshold: float | None = None,
@@ -96,9 +95,10 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self._check_cut(values.shape[0])
         metric = checked_pair(self.linkage, self._metric)
         source = values
-        if _gives_matrix(metric):
-            source, metric = _upper_triangle(metric(values), values.shape[0]), "precomputed"
-        elif metric == "precomputed":
+        if _gives_matrix(self.metric):
+            source = _upper_triangle(self.metric(values), values.shape[0])
+            metric = checked_metric("precomputed")
+        elif metric.takes_distances:
             source = _upper_triangle(values, values.shape[0])
         build = check_memory(self.memory).cache(_tree_and_children)
         tree, children = build(source, self.linkage, metric, self.threads)
@@ -109,7 +109,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             from widetree.cluster_tests.significance import significance
 
             recipe: dict[str, Any] = {"method": self.linkage, "metric": metric}
-            source = squareform(source) if metric == "precomputed" else source
+            source = squareform(source) if metric.takes_distances else source
             labels = significance(source, tree=tree, threads=self.threads, **recipe).labels - 1
         elif self.linkage in INVERTING:
             labels = tree.cut(count) - 1
@@ -118,7 +118,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.tree_, self.labels_, self.n_clusters_ = tree, labels, int(labels.max()) + 1
         self.children_, self.distances_ = children, tree.heights.copy()
         self.n_leaves_, self.n_connected_components_ = tree.n_samples, 1
-        self._values: Matrix = None if self._metric == "precomputed" else as_matrix(values).copy()
+        self._values: Matrix = None if self._metric.takes_distances else as_matrix(values).copy()
         return self
 
     def _check_cut(self, samples: int) -> None:
@@ -143,16 +143,17 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         sizes = np.bincount(self.labels_)
         starts = np.cumsum(sizes) - sizes
         fold = {"single": np.minimum, "complete": np.maximum}.get(self.linkage, np.add)
-        by_centroid = self.linkage in ON_SQUARES or self._metric in CURES
+        unbiased = self._metric.noise_aware
+        by_centroid = self.linkage in ON_SQUARES or unbiased
 
         def scores(tile: Floats) -> Floats:
-            if fold is np.add or self._metric in CURES:
+            if fold is np.add or unbiased:
                 return np.asarray(np.add.reduceat(tile, starts, axis=1) / sizes)
             return np.asarray(fold.reduceat(tile, starts, axis=1))
 
         if self._values is None:
             return np.asarray(scores(dense_block(new, slice(None))[:, order]).argmin(axis=1))
-        if _gives_matrix(function := self._metric):
+        if _gives_matrix(function := self.metric):
             # The function knows only square matrices, so new samples join the fitted ones in turn.
             tiles = (
                 np.asarray(function(_stacked(self._values, new[part])))[order, len(order) :].T
@@ -160,12 +161,13 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
             )
             return np.concatenate([scores(tile).argmin(axis=1) for tile in tiles])
         with Workers(self.threads) as workers:
-            distances = self._distances_with(new, by_centroid, workers)
+            both, metric = self._metric.extended(_stacked(self._values, new), self._values)
+            distances = distances_for(both, metric, workers, by_centroid)
             spreads = np.zeros(len(sizes))
             if by_centroid:
                 # The mean squared distance to the members, less this, is that to the centroid. The
-                # cures take the unbiased form, so that a noisy cluster is not put at a loss.
-                pairs = sizes * np.maximum(sizes - (self._metric in CURES), 1)
+                # unbiased form does not put a noisy cluster at a loss.
+                pairs = sizes * np.maximum(sizes - unbiased, 1)
                 members = np.split(order, starts[1:])
                 spreads = np.array([_total(distances, rows) for rows in members]) / (2 * pairs)
 
@@ -179,28 +181,17 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
 
     @property
     def _metric(self) -> Metric:
-        return (
-            self.metric if callable(self.metric) else _SKLEARN_NAMES.get(self.metric, self.metric)
-        )
-
-    def _distances_with(self, new: Matrix, squared: bool, workers: Workers) -> Distances:
-        """Return distances among the fitted samples followed by the new ones."""
-        fitted, metric = self._values, self._metric
-        if metric in ("madd", "seuclidean", "mahalanobis"):
-            raise InputError(f"predict cannot extend the metric {metric!r} to new samples")
-        both = _stacked(fitted, new)
-        if metric == "centred-correlation":
-            both, metric = both - feature_means(fitted), "correlation"
-        return distances_for(both, "euclidean" if metric in CURES else metric, workers, squared)
+        name = self.metric
+        return checked_metric(_SKLEARN_NAMES.get(name, name) if isinstance(name, str) else name)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.metric == "precomputed"
-        tags.input_tags.sparse = not tags.input_tags.pairwise
+        metric = METRICS.get(str(self.metric).lower(), Metric())  # only `fit` may refuse a name
+        tags.input_tags.pairwise, tags.input_tags.sparse = metric.takes_distances, metric.sparse
         return tags
 
 
-def _gives_matrix(metric: Metric) -> TypeGuard[Callable[[Any], Any]]:
+def _gives_matrix(metric: MetricLike) -> TypeGuard[Callable[[Any], Any]]:
     """Tell scikit-learn's kind of function, which takes X alone, from SciPy's, of two rows."""
     if not callable(metric):
         return False
@@ -233,7 +224,7 @@ def _tree_and_children(
     values: Matrix, method: str, metric: Metric, threads: int | None
 ) -> tuple[Tree, Ints]:
     """Build the tree, and give each merge's children in scikit-learn's order."""
-    if method != "single" or metric not in VALID_METRICS["ball_tree"]:
+    if method != "single" or metric.is_function or metric.name not in VALID_METRICS["ball_tree"]:
         tree = Tree.from_linkage(linkage(values, method, metric, threads=threads))
         return tree, tree.children.copy()
     # Here scikit-learn grows a spanning tree from sample 0, and lists first the side reached first.

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from samples import CURES
 from scipy import sparse
 
 import widetree as wt
-from widetree.cluster_tests.node_samples import supports
-from widetree.denoise.cures import CURES
 from widetree.engines.updates import METHODS
+from widetree.metrics.registry import checked_metric
 
 
 def groups(seed, sizes, d, gap, variances=1.0):
@@ -84,13 +84,13 @@ def test_every_linkage_and_metric(method, metric):
         assert len(set(zip(test.labels, labels, strict=True))) == test.n_clusters  # none is mixed
         exact += same_partition(test.labels, labels)
     assert exact >= 6  # one set in twenty is split further, by design
-    assert supports(metric)
+    assert checked_metric(metric).testable
     assert test.tree == wt.Tree.from_linkage(wt.linkage(X + 3, method, metric))
 
 
 @pytest.mark.parametrize("metric", ["cityblock", "jaccard", "precomputed"])
 def test_other_metrics_are_refused_by_name(metric):
-    assert not supports(metric)
+    assert not checked_metric(metric).testable
     with pytest.raises(wt.InputError, match=metric):
         wt.significance(np.eye(6), metric=metric)
 

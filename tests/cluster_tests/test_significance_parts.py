@@ -10,6 +10,7 @@ from widetree.cluster_tests.noise_equalising import levelled
 from widetree.cluster_tests.rotation import Spectrum, rotated
 from widetree.cluster_tests.split_bound import bounded_p_value
 from widetree.cluster_tests.split_strength import merge_strengths, patterns, strength_of
+from widetree.metrics.differences import EUCLIDEAN
 
 
 def residuals_of_pairs(matrix):
@@ -68,7 +69,7 @@ def test_the_bound_passes_the_best_cuts_of_a_gaussian(quantile):
     sides = np.flatnonzero(above), np.flatnonzero(~above)
     with Workers(1) as workers:
         whole, apart = (
-            NodeReader(wt.Dataset(values), "euclidean", workers)
+            NodeReader(wt.Dataset(values), EUCLIDEAN, workers)
             for values in (X, X + 5 * above[:, None])
         )
     assert bounded_p_value(whole, *sides, rng) == 1

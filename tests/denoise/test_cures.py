@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
+from samples import CURES
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
 import widetree as wt
 from widetree._runtime.errors import TooLargeError
 from widetree._runtime.workers import Workers
-from widetree.denoise.cures import CURES, DESCRIPTIONS, MATRIX_LIMIT
 from widetree.denoise.deflation import deflate, estimate_noise
 from widetree.denoise.madd import MADD_LIMIT
+from widetree.metrics.noise_aware import DIFFUSED_LIMIT
+from widetree.metrics.registry import METRICS
 
 every_cure = pytest.mark.parametrize("metric", CURES)
 
@@ -82,7 +84,7 @@ def test_copies_and_only_copies_are_at_zero(metric):
 
 @every_cure
 def test_description_has_two_sentences(metric):
-    assert DESCRIPTIONS[metric].count(". ") == 1
+    assert METRICS[metric].description.count(". ") == 1
 
 
 def test_madd_follows_its_definition():
@@ -95,7 +97,7 @@ def test_madd_follows_its_definition():
     np.testing.assert_allclose(np.sqrt(cure("madd", values)), expected, rtol=1e-10)
 
 
-@pytest.mark.parametrize(("metric", "limit"), [("madd", MADD_LIMIT), ("diffused", MATRIX_LIMIT)])
+@pytest.mark.parametrize(("metric", "limit"), [("madd", MADD_LIMIT), ("diffused", DIFFUSED_LIMIT)])
 def test_cubic_metrics_state_their_limit(metric, limit):
     with pytest.raises(TooLargeError, match=f"{limit:,} samples"):
         wt.linkage(unequal(count=limit + 1, features=2), "average", metric)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from samples import CURES
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.datasets import load_iris
@@ -9,8 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.denoise.cures import CURES, DEFAULT_METHOD, DEFAULT_METRIC, MATRIX_LIMIT
 from widetree.distances.gram import squared_from_gram
+from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
+from widetree.metrics.noise_aware import DIFFUSED_LIMIT
 from widetree.theory.simulation.wishart import wishart_stack
 
 both_forms = pytest.mark.parametrize("metric", [DEFAULT_METRIC, "graded", "deflated"])
@@ -110,7 +112,7 @@ def test_direction_and_offset_do_not_matter(shift):
 
 
 def test_deflation_cures_behaviour_b_past_the_matrix_limit():
-    groups = np.repeat([0, 1, 2], [10, MATRIX_LIMIT // 2, MATRIX_LIMIT // 2])
+    groups = np.repeat([0, 1, 2], [10, DIFFUSED_LIMIT // 2, DIFFUSED_LIMIT // 2])
     noise = np.random.default_rng(0).standard_normal((len(groups), 500))
     values = 40 * np.eye(3, 500)[groups] + np.sqrt([[1], [4], [10]])[groups] * noise
     assert agreement(wt.linkage(values, "average"), groups) < 0.1

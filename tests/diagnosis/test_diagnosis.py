@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris
 
 import widetree as wt
-from widetree.denoise.cures import DEFAULT_METHOD, DEFAULT_METRIC
 from widetree.diagnosis import noise_survey
+from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
 from widetree.plot.boundaries import plot_boundaries
 
 NOISES = {

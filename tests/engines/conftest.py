@@ -5,4 +5,4 @@ import pytest
 def either_path(request, monkeypatch):
     """Run a test twice, so that small inputs also exercise the code for large ones."""
     if request.param == "by tiles":
-        monkeypatch.setattr("widetree.distances.small_inputs.MOST_SAMPLES", 0)
+        monkeypatch.setattr("widetree.metrics.small_inputs.MOST_SAMPLES", 0)

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 import scipy.sparse
 from replay import assert_same_tree, replay
-from samples import METHODS, TIE_FREE, TIED, chaining, gaussian
+from samples import CURES, METHODS, TIE_FREE, TIED, chaining, gaussian
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.denoise.cures import CURES
 from widetree.distances.points import Coordinates, Points
 from widetree.engines.linkage import link
 from widetree.neighbours.lower_bounds import Screen

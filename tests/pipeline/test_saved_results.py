@@ -117,7 +117,7 @@ def test_the_migration_depends_on_no_algorithm_or_class():
 
 def test_a_loaded_result_is_neither_described_nor_computed_again(file, tmp_path, monkeypatch):
     before = wt.load(file)
-    for name in ("wording", "diagnose", "significance", "supports", "distances_for"):
+    for name in ("wording", "diagnose", "significance", "distances_for"):
         monkeypatch.setattr(findings, name, None)
     wt.load(file).save(tmp_path)
     after = wt.load(tmp_path)

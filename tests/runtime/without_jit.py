@@ -5,7 +5,6 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import widetree as wt
-from widetree.denoise.cures import CURES
 from widetree.engines.updates import METHODS
 
 rng = np.random.default_rng(0)
@@ -34,7 +33,7 @@ for metric, (data, distances) in references.items():
         heights = wt.linkage(data, "single", metric, weights=weights)[:, 2]
         np.testing.assert_allclose(heights, hierarchy.linkage(distances)[:, 2], rtol=1e-9)
 
-for metric in (*CURES, "centred-correlation"):
+for metric in ("diffused", "graded", "deflated", "madd", "centred-correlation"):
     labels = wt.Tree.from_linkage(wt.linkage(X, "average", metric)).cut(2)
     assert len(set(zip(labels, groups, strict=True))) == 2, metric
 

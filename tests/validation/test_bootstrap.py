@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from samples import CURES
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.stats import norm
 
 import widetree as wt
 from widetree._runtime.workers import Workers
-from widetree.denoise.cures import CURES
-from widetree.metrics.registry import distances_for
+from widetree.metrics.registry import checked_metric, distances_for
 from widetree.validation.bootstrap import SCALES, multiscale_fit
 from widetree.validation.reweighting import reweighting
 
@@ -55,7 +55,7 @@ def test_weights_act_as_repeated_features(metric, missing):
     X[rng.random(X.shape) < missing] = np.nan
     weights = rng.poisson(1, (2, 80))
     for squared in (False, True)[: 1 + (metric != "cityblock")]:
-        stack = reweighting(X, metric, squared).dissimilarities(weights)
+        stack = reweighting(X, checked_metric(metric), squared).dissimilarities(weights)
         for found, row in zip(stack, weights, strict=True):
             repeated = np.repeat(X, row, axis=1)
             expected = distances_for(repeated, metric, Workers(1), squared).matrix(Workers(1))

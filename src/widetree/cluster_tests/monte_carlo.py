@@ -20,6 +20,7 @@ from widetree.cluster_tests.noise_equalising import levelled
 from widetree.cluster_tests.rotation import Spectrum, rotated
 from widetree.cluster_tests.split_strength import SPLITS, patterns
 from widetree.distances.gram import lengths_about, squared_from_gram
+from widetree.metrics.differences import EUCLIDEAN
 
 # Skewed, heavy-tailed features gather samples into loose cliques, one for each feature. They show
 # as unequal noise that sits in few features, and a split must then beat the Gaussian's by a margin.
@@ -32,7 +33,7 @@ _LEAST_MARGIN_OF_SEVERAL = 0.07
 
 _FEWEST_EXCEEDANCES = 5
 _ENTRIES_A_TASK = 100_000
-_WARD = TreeBuilder("ward", "euclidean")
+_WARD = TreeBuilder("ward", EUCLIDEAN)
 
 Statistics = Callable[[Floats, Floats, TreeBuilder], Floats]
 

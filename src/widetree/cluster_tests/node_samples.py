@@ -7,8 +7,8 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
+from widetree._runtime.memory import SMALL_JOB
 from widetree._runtime.workers import Workers, spans
-from widetree.denoise.cures import CURES
 from widetree.distances.points import Points
 from widetree.distances.tiles import Distances
 from widetree.engines.batches import link_stack
@@ -17,20 +17,14 @@ from widetree.engines.linkage import link
 from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.feature_statistics import feature_means
-from widetree.metrics.plain import ANGULAR, loaded_if_small
-from widetree.metrics.registry import distances_for
+from widetree.metrics.differences import loaded
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import checked_metric, distances_for, metric_names
 from widetree.tree.tree import Tree
-
-METRICS = ("euclidean", "sqeuclidean", *ANGULAR, *CURES)
 
 # Up to this many samples, one matrix costs less than a block for each node.
 _WHOLE_MATRIX = 600
 _CONCENTRATION_ROWS = 32
-
-
-def supports(metric: object) -> bool:
-    """Say whether trees on this metric can be tested. None stands for the default."""
-    return metric is None or (isinstance(metric, str) and metric.lower() in METRICS)
 
 
 @dataclass(frozen=True)
@@ -38,19 +32,15 @@ class TreeBuilder:
     """A linkage and a metric, applied alike to the data and to the null."""
 
     method: str
-    metric: str
+    metric: Metric
 
     @classmethod
     def checked(cls, data: Dataset, method: str | None, metric: Any) -> Self:
         """Fill in the defaults, and refuse a metric that has no test."""
         metric = "precomputed" if data.distances else metric
-        if not supports(metric):
-            raise InputError(
-                f"the metric {getattr(metric, '__name__', metric)!r} has no significance test, "
-                f"because the null cannot be clustered with it; use one of {', '.join(METRICS)}"
-            )
-        method, metric = method_and_metric(data, method, metric)
-        return cls(method, metric)
+        if metric is not None and not (metric := checked_metric(metric)).testable:
+            raise no_test(metric.name)
+        return cls(*method_and_metric(data, method, metric))
 
     def tree(self, data: Dataset, workers: Workers) -> Tree:
         merges, _ = link(data.values, self.method, self.metric, workers, allow_missing=True)
@@ -58,9 +48,8 @@ class TreeBuilder:
 
     def children(self, compared: Floats) -> Ints:
         """Return the merges for a stack of `Sample.compared`, which is overwritten."""
-        if self.metric in CURES:
-            compared = CURES[self.metric](compared, Workers(1))
-        squares = self.metric in ("euclidean", *CURES) or self.method in ON_SQUARES
+        compared = self.metric.of_squares(compared, Workers(1))
+        squares = self.metric.root or self.method in ON_SQUARES
         return link_stack(compared, self.method, squared=squares)[..., :2].astype(np.int64)
 
 
@@ -106,14 +95,14 @@ class NodeSample:
 class NodeReader:
     """Reads any rows of a data set as a `NodeSample`, without a matrix of all the distances."""
 
-    def __init__(self, data: Dataset, metric: str, workers: Workers) -> None:
-        values = loaded_if_small(data.values)
+    def __init__(self, data: Dataset, metric: Metric, workers: Workers) -> None:
+        values = loaded(data.values, SMALL_JOB)
         self._metric = metric
 
-        def source(name: str) -> Distances | Floats:
+        def source(measured: MetricLike) -> Distances | Floats:
             distances = distances_for(
                 values,
-                name,
+                measured,
                 workers,
                 squared=True,
                 sample_names=data.sample_names,
@@ -121,18 +110,17 @@ class NodeReader:
             )
             return distances.matrix(workers) if distances.count <= _WHOLE_MATRIX else distances
 
-        self._compared = source(metric if metric in ANGULAR else "euclidean")
+        self._compared = source(metric if metric.angular else "euclidean")
         # Ranks have a fixed length, so even a Gaussian's crowd at two poles.
-        self._directions = source("correlation") if metric == "spearman" else self._compared
-        centred = metric == "centred-correlation"
-        self._points = Points(values, feature_means(values) if centred else None)
+        self._directions = source("correlation") if metric.ranked else self._compared
+        self._points = Points(values, feature_means(values) if metric.centres_features else None)
 
     def sample(self, rows: Ints) -> NodeSample:
         compared = _block(self._compared, rows)
-        if self._metric not in ANGULAR:
+        if not self._metric.angular:
             compared /= compared.max() or 1
             return NodeSample(rows, compared, compared, None)
-        directions = _block(self._directions, rows) if self._metric == "spearman" else compared
+        directions = _block(self._directions, rows) if self._metric.ranked else compared
         parts = spans(len(rows), 2**20 // self._points.features)
         lengths = np.concatenate([self._lengths(rows[part]) for part in parts])
         lengths /= lengths.max()
@@ -157,9 +145,16 @@ class NodeReader:
         block = self._points.block(rows).astype(np.float64)
         largest = np.nanmax(np.abs(block), axis=1)
         block /= largest[:, None]
-        squares = np.nanmean(block**2, axis=1) if self._metric == "cosine" else np.nanvar(block, 1)
+        squares = np.nanvar(block, 1) if self._metric.centres_rows else np.nanmean(block**2, 1)
         lengths: Floats = largest * np.sqrt(squares)
         return lengths
+
+
+def no_test(name: str) -> InputError:
+    return InputError(
+        f"the metric {name!r} has no significance test, because the null cannot be clustered with "
+        f"it; cluster with one of {metric_names(lambda metric: metric.testable)}"
+    )
 
 
 def between_directions(squared: Floats, lengths: Floats) -> Floats:

@@ -53,8 +53,8 @@ def sigclust(
 
         def observed(null: Null, sample: NodeSample) -> Floats:
             # A better search than the null's would pass for a stronger split.
-            given = strength_of(null.pattern, second[sample.rows][None, None])
-            return np.minimum(given, null.observed(sample))
+            of_groups = strength_of(null.pattern, second[sample.rows][None, None])
+            return np.minimum(of_groups, null.observed(sample))
 
         with progress("SigClust", 1) as advance:
             outcome = tester.test(0, np.arange(len(second)), sides, _LEVEL, advance, observed)

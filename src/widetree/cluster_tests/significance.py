@@ -16,6 +16,7 @@ from widetree.cluster_tests.node_tester import FEWEST_SAMPLES, Tester
 from widetree.cluster_tests.split_bound import SMALLEST_SIDE
 from widetree.cluster_tests.split_strength import merge_strengths, tree_statistics
 from widetree.data.containers.conversion import as_dataset
+from widetree.metrics.metric import MetricLike
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
 
@@ -82,7 +83,7 @@ def significance(
     seed: int = 0,
     *,
     method: str | None = None,
-    metric: str | None = None,
+    metric: MetricLike | None = None,
     tree: Any = None,
     threads: int | None = None,
     client: Any = None,
@@ -116,7 +117,7 @@ def significance(
         nodes,
         tree,
         recipe.method,
-        recipe.metric,
+        recipe.metric.name,
     )
 
 

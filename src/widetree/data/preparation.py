@@ -17,18 +17,11 @@ from widetree.data.transforms.recipe import Recipe, least_value, refuse_negative
 from widetree.matrices.checks import dense_block, is_lazy, is_sparse, place
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.feature_statistics import count_missing, moments
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import checked_metric
 
 TRANSFORMS = ("auto", "none", "log2", "counts", "proportions", "clr")
 
-_METRICS_OF_SETS = frozenset(
-    {"jaccard", "tanimoto", "hamming", "dice", "matching", "yule"}
-    | {"rogerstanimoto", "russellrao", "sokalsneath"}
-)
-_METRICS_OF_SHARES = ("braycurtis", "jensenshannon")
-_METRICS_OF_DIFFERENCES = (
-    *(None, "euclidean", "sqeuclidean", "cityblock", "chebyshev", "centred-correlation"),
-    *("diffused", "graded", "deflated", "madd"),
-)
 _BYTES_WORTH_A_SCAN = 2**30
 OFF_SWITCH = 'turn this off with --transform none, or transform="none" in Python'
 
@@ -65,7 +58,7 @@ def prepare(
     dataset: Any,
     *,
     transform: str = "auto",
-    metric: Any = None,
+    metric: MetricLike | None = None,
     top_features: int | None = None,
     standardise: bool = False,
     threads: int | None = None,
@@ -117,9 +110,9 @@ def prepare(
     one_of("transform", transform, TRANSFORMS)
     if top_features is not None:
         top_features = whole_number("top_features", top_features, 1)
-    metric = metric.lower() if isinstance(metric, str) else metric
+    metric = checked_metric("euclidean" if metric is None else metric)
     fitting = _Fitting(data, Recipe(data.feature_names), Workers(threads))
-    if data.distances or metric == "precomputed":
+    if data.distances or metric.takes_distances:
         if transform not in ("auto", "none") or top_features or standardise:
             raise InputError("distances cannot be transformed, filtered or standardised")
     elif 0 not in data.values.shape:
@@ -156,11 +149,11 @@ class _Fitting:
     missing_values: int | None = None
     dropped_features: list[str] = field(default_factory=list)
 
-    def choose_transform(self, asked: str, metric: Any) -> None:
-        if asked == "none" or (asked == "auto" and metric in _METRICS_OF_SETS):
+    def choose_transform(self, asked: str, metric: Metric) -> None:
+        if asked == "none" or (asked == "auto" and metric.expects == "sets"):
             return
         evidence = Evidence.of(self.data.values) if asked in ("auto", "log2") else None
-        if asked == "auto" and metric in _METRICS_OF_SHARES:
+        if asked == "auto" and metric.expects == "shares":
             if evidence is None or not evidence.may_be_counts:
                 return
             asked = "proportions"
@@ -226,7 +219,7 @@ class _Fitting:
         self.data = self.recipe.transformed(self.data, self.workers, depths)
         self.steps.insert(0, _described(self.recipe, depths, automatic))
 
-    def select_and_scale(self, top_features: int | None, standardise: bool, metric: Any) -> None:
+    def select_and_scale(self, top_features: int | None, standardise: bool, metric: Metric) -> None:
         least_value(self.data, self.workers)
         spread = moments(self.data.values)
         mean, deviation = spread.mean, spread.deviation
@@ -237,7 +230,7 @@ class _Fitting:
             self.data, mean, deviation = with_features(self.data, kept), mean[kept], deviation[kept]
         if standardise:
             # Centring would fill a sparse matrix, and changes no difference between samples.
-            uncentred = is_sparse(self.data.values) and metric in _METRICS_OF_DIFFERENCES
+            uncentred = is_sparse(self.data.values) and metric.shift_invariant
             scale = np.where(deviation > 0, deviation, 1)
             self.recipe = replace(self.recipe, centre=None if uncentred else mean, scale=scale)
             self.data = self.recipe.standardised(self.data)

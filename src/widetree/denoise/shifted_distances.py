@@ -1,15 +1,12 @@
-"""The cures as distances: on the matrix where it fits, and for two of them also without it."""
+"""Deflated and graded distances of many samples."""
 
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
-from widetree._runtime.errors import TooLargeError
-from widetree._runtime.memory import budget, fits, reserve
+from widetree._runtime.memory import budget, fits
 from widetree._runtime.workers import Workers, spans
-from widetree.denoise.cures import CURES, MATRIX_LIMIT
 from widetree.denoise.deflation import Noise, estimate_noise
 from widetree.denoise.grading import grades_of
-from widetree.denoise.madd import MADD_LIMIT
 from widetree.distances.precomputed import Stored
 from widetree.distances.shifted import Shifted
 from widetree.distances.tiles import Distances, fit_tiles
@@ -17,37 +14,24 @@ from widetree.matrices.feature_statistics import feature_means
 from widetree.neighbours.lower_bounds import PAYS_FROM
 from widetree.neighbours.search import nearest_neighbours
 
-# Samples, and the matrices that a cure holds at once.
-_LIMITS = {"diffused": MATRIX_LIMIT, "madd": MADD_LIMIT}
-_MATRICES = 8
 
-
-def cured_distances(
-    plain: Distances, metric: str, squared: bool, workers: Workers, memory: float | None
+def deflated_distances(
+    plain: Distances, graded: bool, squared: bool, workers: Workers, memory: float | None
 ) -> Distances:
-    """Apply a cure to squared Euclidean distances."""
+    """Deflate squared Euclidean distances, and perhaps grade them, with one matrix at most."""
     count, matrix_bytes = plain.count, 8 * plain.count**2
-    if count > _LIMITS.get(metric, count):
-        raise TooLargeError(
-            f"the {metric} metric takes cubic time and is limited to {_LIMITS[metric]:,} samples; "
-            f'got {count:,}. The metrics "graded" and "deflated" have no limit'
-        )
-    if metric not in _LIMITS and (count > 500 or not fits(_MATRICES * matrix_bytes, memory)):
-        if count >= PAYS_FROM or not fits(1.5 * matrix_bytes, memory):
-            fit_tiles(plain, budget(memory) // 3, workers)
-        else:
-            plain = Stored(plain.matrix(workers), plain.unit)
-        noise = _noise(plain, workers, memory)
-        grades = grades_of(noise) if metric == "graded" else None
-        shifted = Shifted(plain, noise.offsets, grades, root=not squared)
-        if not isinstance(plain, Stored):
-            return shifted
-        square = plain.square
-        workers.run(lambda rows: shifted.shift(square[rows], rows, slice(None)), spans(count, 256))
-        return plain
-    reserve(_MATRICES * matrix_bytes, f"the {metric} metric on {count:,} samples", memory)
-    (cured,) = CURES[metric](plain.matrix(workers)[None], workers)
-    return Stored(cured if squared else np.sqrt(cured, out=cured), plain.unit)
+    if count >= PAYS_FROM or not fits(1.5 * matrix_bytes, memory):
+        fit_tiles(plain, budget(memory) // 3, workers)
+    else:
+        plain = Stored(plain.matrix(workers), plain.unit)
+    noise = _noise(plain, workers, memory)
+    grades = grades_of(noise) if graded else None
+    shifted = Shifted(plain, noise.offsets, grades, root=not squared)
+    if not isinstance(plain, Stored):
+        return shifted
+    square = plain.square
+    workers.run(lambda rows: shifted.shift(square[rows], rows, slice(None)), spans(count, 256))
+    return plain
 
 
 def _noise(plain: Distances, workers: Workers, memory: float | None) -> Noise:

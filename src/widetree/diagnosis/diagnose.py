@@ -13,7 +13,6 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
 from widetree.data.containers.conversion import as_dataset
-from widetree.denoise.cures import CORRECTIONS, CURES, DEFAULT_METHOD
 from widetree.diagnosis.chaining import (
     Chain,
     find_chain,
@@ -26,18 +25,19 @@ from widetree.diagnosis.noise_survey import LANDMARKS, Survey, survey_noise
 from widetree.diagnosis.pairs import Pair, diagnose_pairs
 from widetree.diagnosis.verdict import VerdictFacts, verdict
 from widetree.engines.batches import link_stack
-from widetree.engines.defaults import checked_pair
+from widetree.engines.defaults import DEFAULT_METHOD, checked_pair
 from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset, is_unknown
 from widetree.matrices.stratified_sampling import stratified_sample
-from widetree.metrics.registry import Metric, checked_metric, distances_for
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import checked_metric, distances_for
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
 
 # Pairs grow with the square of this. Smaller groups than these are left out.
 MOST_GROUPS = 60
 
-_ORDINARY = ("average", "ward")
+_EUCLIDEAN_LINKAGES = ("average", "ward")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +78,7 @@ def diagnose(
     *,
     tree: Any = None,
     method: str | None = None,
-    metric: Metric | None = None,
+    metric: MetricLike | None = None,
     seed: int = 0,
     threads: int | None = None,
     client: Any = None,
@@ -91,17 +91,17 @@ def diagnose(
     """
     dataset = as_dataset(X)
     count = dataset.values.shape[0]
-    given = not (tree is None and method is None and metric is None)
-    metric = None if metric is None else checked_metric(metric)
-    precomputed = dataset.distances or metric == "precomputed"
-    if tree is None or method is not None:
-        usual = DEFAULT_METHOD if metric in CURES else "average"
-        method = usual if method is None else method
-        checked_pair(method, metric or "euclidean")
+    tree_chosen = not (tree is None and method is None and metric is None)
+    metric = checked_metric("euclidean" if metric is None else metric)
+    precomputed = dataset.distances or metric.takes_distances
+    if tree is None and method is None:
+        method = DEFAULT_METHOD if metric.noise_aware else "average"
+    if method is not None:
+        checked_pair(method, metric)
     tree = None if tree is None else tree_for(tree, dataset)
     names, codes, skipped = _known_groups(groups, dataset)
-    plain = metric in (None, "euclidean", "precomputed")
-    same_as = method if plain and method in _ORDINARY else None
+    plain = metric.euclidean or metric.takes_distances
+    same_as = method if plain and method in _EUCLIDEAN_LINKAGES else None
 
     with Workers(threads, client) as workers:
         distances = distances_for(
@@ -115,19 +115,19 @@ def diagnose(
         values = None if precomputed else dataset.values
         survey = survey_noise(distances, values, workers, seed)
         unit = survey.unit * distances.unit * distances.unit
-        ordinary = {
+        euclidean = {
             each: _chain_in(_tree_of(survey.squared.copy(), each, True), survey, survey.rows)
-            for each in _ORDINARY
+            for each in _EUCLIDEAN_LINKAGES
         }
         if tree is not None:
             chain = _chain_in(tree, survey, np.arange(count))
         elif same_as is not None:
-            chain = ordinary[same_as]
+            chain = euclidean[same_as]
         else:
-            built = _build(values, survey, str(method), None if plain else metric, workers)
+            built = _build(values, survey, str(method), metric, workers)
             chain = _chain_in(built, survey, survey.rows)
         if same_as is not None:
-            ordinary[same_as] = chain
+            euclidean[same_as] = chain
         pairs: tuple[Pair, ...] = ()
         if len(names) > 1:
             rows, starts = stratified_sample(codes, LANDMARKS, 1, stream(seed, 1))
@@ -152,17 +152,17 @@ def diagnose(
         noise_ratio=ascending[-twentieth:].mean() / ascending[:twentieth].mean(),
         outliers=[dataset.sample_names[sample] for sample in worst_first.tolist()],
         chain=chain,
-        ordinary=ordinary,
-        given=given,
+        euclidean=euclidean,
+        tree_chosen=tree_chosen,
         same_as=same_as,
-        default=metric in CORRECTIONS and method == DEFAULT_METHOD,
+        default=metric.corrects_noise and method == DEFAULT_METHOD,
         pairs=pairs,
     )
     with np.errstate(over="ignore", invalid="ignore"):  # the squares of huge data are infinite
         return Diagnosis(
             verdict=verdict(findings),
             chaining=chain.steps > 0,
-            ordinary_chaining={each: found.steps > 0 for each, found in ordinary.items()},
+            ordinary_chaining={each: found.steps > 0 for each, found in euclidean.items()},
             unequal_noise=unequal,
             effective_dimension=float(survey.dimension),
             noise=frozen(np.where(survey.levels > 2 * NEGLIGIBLE, survey.levels * unit, 0)),
@@ -188,15 +188,13 @@ def _tree_of(matrix: Floats, method: str, squared: bool) -> Tree:
 
 
 def _build(
-    values: Matrix | None, survey: Survey, method: str, metric: Metric | None, workers: Workers
+    values: Matrix | None, survey: Survey, method: str, metric: Metric, workers: Workers
 ) -> Tree:
-    """Build the tree of the surveyed rows. No metric means the survey's own distances."""
-    if metric is None:
-        return _tree_of(survey.squared.copy(), method, True)
-    if isinstance(metric, str) and metric in CURES:
-        return _tree_of(CURES[metric](survey.squared[None].copy(), workers)[0], method, True)
+    """Build the tree of the surveyed rows."""
+    if metric.takes_distances or (metric.from_squares and metric.root):
+        return _tree_of(metric.of_squares(survey.squared[None].copy(), workers)[0], method, True)
     if values is None:
-        raise InputError(f"the metric {metric!r} needs features, but the data are distances")
+        raise InputError(f"the metric {metric.name!r} needs features, but the data are distances")
     squared = method in ON_SQUARES
     chosen = values if values.shape[0] <= LANDMARKS else values[survey.rows]
     return _tree_of(

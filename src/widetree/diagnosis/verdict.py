@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from widetree.denoise.cures import DEFAULT_METHOD, default_metric
 from widetree.diagnosis.chaining import Chain
 from widetree.diagnosis.pairs import Pair
+from widetree.engines.defaults import DEFAULT_METHOD, default_metric
 from widetree.theory.behaviours import Behaviour
 
 _LINKAGES = {"average": "average linkage", "ward": "Ward's method"}
@@ -13,9 +13,9 @@ _LINKAGES = {"average": "average linkage", "ward": "Ward's method"}
 
 @dataclass(frozen=True)
 class VerdictFacts:
-    """`chain` is of the user's tree if `given`, and `ordinary` of the Euclidean trees.
+    """`chain` is of the user's tree if `tree_chosen`, and `euclidean` of the Euclidean trees.
 
-    `same_as` names the ordinary tree that the user's is, if any. `default` says that it was built
+    `same_as` names the Euclidean tree that the user's is, if any. `default` says that it was built
     with widetree's default method and metric.
     """
 
@@ -26,8 +26,8 @@ class VerdictFacts:
     noise_ratio: float
     outliers: Sequence[str]
     chain: Chain
-    ordinary: Mapping[str, Chain]
-    given: bool
+    euclidean: Mapping[str, Chain]
+    tree_chosen: bool
     same_as: str | None
     default: bool
     pairs: Sequence[Pair]
@@ -47,7 +47,7 @@ def verdict(found: VerdictFacts) -> str:
 
 
 def _tree(found: VerdictFacts) -> str:
-    subject = "this tree" if found.given else "the ordinary Euclidean tree (average linkage)"
+    subject = "this tree" if found.tree_chosen else "the ordinary Euclidean tree (average linkage)"
     chains, sound = found.chain.steps > 0, found.chain.sound_clusters
     if not chains:
         text = f"{subject} does not chain in order of noise"
@@ -57,9 +57,9 @@ def _tree(found: VerdictFacts) -> str:
             f"{subject} chains in order of noise: {where} merges add noisy samples one by one "
             "instead of joining groups"
         )
-    others = {_LINKAGES[m]: each for m, each in found.ordinary.items() if m != found.same_as}
+    others = {_LINKAGES[m]: each for m, each in found.euclidean.items() if m != found.same_as}
     chaining = " and ".join(name for name, each in others.items() if each.steps)
-    if not found.given:
+    if not found.tree_chosen:
         if chains:
             return f"{text}; Ward's method {'does so too' if chaining else 'does not chain'}"
         return text + (", but Ward's method does" if chaining else ", nor does Ward's method")

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from widetree._runtime.arrays import Floats, Matrix
 from widetree._runtime.errors import InputError, TooLargeError
-from widetree._runtime.memory import fits, reserve
+from widetree._runtime.memory import reserve
 from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.distances.precomputed import samples_of
-from widetree.distances.small_inputs import MOST_BYTES, small_matrix
 from widetree.distances.tiles import Distances
 from widetree.engines.batches import link_checked_stack
 from widetree.engines.defaults import checked_pair
@@ -20,7 +19,9 @@ from widetree.engines.merges import Merges, linkage_matrix
 from widetree.engines.selection import choose_plan
 from widetree.engines.updates import BY_ORDER, ON_SQUARES
 from widetree.matrices.checks import as_numbers
-from widetree.metrics.registry import FITTED_TO_SAMPLES, Metric, distances_for
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import distances_for
+from widetree.metrics.small_inputs import small_matrix
 from widetree.tree.tree import Tree
 
 MOST_ORDERED = 50_000  # optimal ordering takes cubic time
@@ -31,7 +32,7 @@ _SMALL_ENGINE = "Engine: whole matrix, because the input is small."
 def linkage(
     y: Any,
     method: str = "single",
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     optimal_ordering: bool = False,
     *,
     weights: ArrayLike | None = None,
@@ -100,7 +101,7 @@ def reserve_ordering(count: int, memory: float | None) -> None:
 
 
 def in_best_order(
-    tree: Tree, values: Matrix, metric: Metric, workers: Workers, memory: float | None
+    tree: Tree, values: Matrix, metric: MetricLike, workers: Workers, memory: float | None
 ) -> Tree:
     reserve_ordering(tree.n_samples, memory)
     square = distances_for(values, metric, workers).matrix(workers)
@@ -110,7 +111,7 @@ def in_best_order(
 def link(
     values: Matrix,
     method: str,
-    metric: Metric,
+    metric: MetricLike,
     workers: Workers,
     *,
     weights: ArrayLike | None = None,
@@ -122,10 +123,10 @@ def link(
 ) -> tuple[Floats, str]:
     """Return the linkage matrix, and a sentence on which engine made it and why."""
     metric = checked_pair(method, metric)
-    if weights is not None and metric in FITTED_TO_SAMPLES:
-        raise InputError(f"metric {metric!r} is fitted to the samples, so it takes no weights")
+    if weights is not None and metric.fitted:
+        raise InputError(f"metric {metric.name!r} is fitted to the samples, so it takes no weights")
     squared = _on_squares(method, metric)
-    if weights is None and (square := _small_matrix(values, metric, squared, memory)) is not None:
+    if weights is None and (square := small_matrix(values, metric, squared, memory)) is not None:
         announce(_SMALL_ENGINE)
         return link_checked_stack(square[None], method, squared)[0], _SMALL_ENGINE
     with workers:
@@ -155,15 +156,7 @@ def spanning_edges(values: Matrix, metric: Metric, workers: Workers) -> Merges:
 
 
 def _on_squares(method: str, metric: Metric) -> bool:
-    return method in ON_SQUARES or (metric == "euclidean" and method in BY_ORDER)
-
-
-def _small_matrix(
-    values: Matrix, metric: Metric, squared: bool, memory: float | None
-) -> Floats | None:
-    if not isinstance(values, np.ndarray) or callable(metric) or metric in FITTED_TO_SAMPLES:
-        return None
-    return small_matrix(values, metric, squared) if fits(MOST_BYTES, memory) else None
+    return method in ON_SQUARES or (metric.euclidean and method in BY_ORDER)
 
 
 def _sizes(weights: ArrayLike | None, count: int) -> Floats | None:

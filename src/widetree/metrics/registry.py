@@ -1,39 +1,43 @@
-"""From a metric's name and the user's input to its distances."""
+"""The metrics by name, and the way from the user's input to its distances."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from widetree._runtime.arrays import Matrix
 from widetree._runtime.errors import InputError
+from widetree._runtime.memory import SMALL_JOB
 from widetree._runtime.workers import Workers
-from widetree.denoise.cures import CURES
 from widetree.distances.precomputed import checked_precomputed, looks_like_distances
 from widetree.distances.tiles import Distances
 from widetree.matrices.checks import as_matrix, check_values
-from widetree.metrics.plain import ORDINARY, loaded, loaded_if_small, ordinary_distances
+from widetree.metrics import angular, differences, noise_aware, overlap
+from widetree.metrics.metric import Metric, MetricLike, Precomputed, Samples
 
-Metric: TypeAlias = str | Callable[..., float]
+_LISTED = (
+    *(differences.EUCLIDEAN, differences.SquaredEuclidean()),
+    *(angular.Cosine(), angular.Correlation(), angular.Spearman(), angular.CentredCorrelation()),
+    *(differences.CityBlock(), differences.Chebyshev()),
+    *(overlap.Hamming(), overlap.Jaccard(), overlap.TanimotoMetric()),
+    *(noise_aware.Diffused(), noise_aware.Graded(), noise_aware.Deflated(), noise_aware.Madd()),
+    Precomputed(),
+)
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _LISTED}
 
-METRICS = (*ORDINARY, *CURES, "precomputed")
 
-# Under these, adding a sample changes the distances between the others.
-FITTED_TO_SAMPLES = (*CURES, "centred-correlation", "seuclidean", "mahalanobis")
-
-_ALIASES = {"s": "seuclidean", "se": "seuclidean", "mah": "mahalanobis", "mahal": "mahalanobis"}
+def metric_names(wanted: Callable[[Metric], bool]) -> str:
+    """List some of the metrics, for a message."""
+    return ", ".join(name for name, metric in METRICS.items() if wanted(metric))
 
 
 def checked_metric(metric: object) -> Metric:
-    """Return a function as it is, and a known name in lower case."""
-    if callable(metric):
+    """Return the metric for a name, in any case, or for a function of two rows."""
+    if isinstance(metric, Metric):
         return metric
-    if isinstance(metric, str):
-        name = metric.lower()
-        if name in METRICS:
-            return name
-        from widetree.metrics.scipy_metrics import scipy_knows
+    if isinstance(metric, str) and (found := METRICS.get(metric.lower())):
+        return found
+    from widetree.metrics.scipy_metrics import ScipyMetric, scipy_knows
 
-        if scipy_knows(name):
-            return _ALIASES.get(name, name)
+    if callable(metric) or (isinstance(metric, str) and scipy_knows(metric.lower())):
+        return ScipyMetric(metric if callable(metric) else metric.lower())
     raise InputError(
         f"metric must be one of {', '.join(METRICS)}, another of SciPy's metrics or a function; "
         f"got {metric!r}"
@@ -42,7 +46,7 @@ def checked_metric(metric: object) -> Metric:
 
 def distances_for(
     values: Matrix,
-    metric: Metric,
+    metric: MetricLike,
     workers: Workers,
     squared: bool = False,
     *,
@@ -53,12 +57,12 @@ def distances_for(
 ) -> Distances:
     """Check the input and return its distances, or with `squared` their Euclidean squares."""
     metric = checked_metric(metric)
-    if metric == "precomputed":
+    if metric.takes_distances:
         return checked_precomputed(values, squared, workers, sample_names)
-    values = loaded_if_small(as_matrix(values))
+    values = differences.loaded(as_matrix(values), SMALL_JOB)
     extent = check_values(
         values,
-        allow_missing=allow_missing and metric in METRICS,
+        allow_missing=allow_missing and metric.missing_values,
         sample_names=sample_names,
         feature_names=feature_names,
         workers=workers,
@@ -68,13 +72,5 @@ def distances_for(
             "this matrix is symmetric and non-negative with a zero diagonal, like distances: pass "
             'metric="precomputed". If its rows really are samples, append a column of zeros'
         )
-    if callable(metric) or metric not in METRICS:
-        from widetree.metrics.scipy_metrics import ScipyDistances
-
-        return ScipyDistances(loaded(values), metric, sample_names)
-    if metric in CURES:
-        from widetree.denoise.shifted_distances import cured_distances
-
-        plain = ordinary_distances(values, "euclidean", extent, True, sample_names)
-        return cured_distances(plain, metric, squared, workers, memory)
-    return ordinary_distances(values, metric, extent, squared, sample_names, feature_names)
+    samples = Samples(values, extent, sample_names, feature_names, workers, memory)
+    return metric.distances(samples, squared)

@@ -13,14 +13,34 @@ from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers
 from widetree.distances.tiles import ROUNDED_ZERO, Distances, positions
 from widetree.matrices.checks import dense_block, place
+from widetree.metrics.differences import loaded
+from widetree.metrics.metric import Metric, Samples
+from widetree.metrics.small_inputs import of_condensed
+
+_ALIASES = {"s": "seuclidean", "se": "seuclidean", "mah": "mahalanobis", "mahal": "mahalanobis"}
+_OF_SETS = ("dice", "matching", "yule", "rogerstanimoto", "russellrao", "sokalsneath")
+_OF_SHARES = ("braycurtis", "jensenshannon")
+
+
+class ScipyMetric(Metric):
+    def __init__(self, rule: str | Callable[..., float]) -> None:
+        self.rule: Any = _ALIASES.get(rule, rule) if isinstance(rule, str) else rule
+        self.is_function, self.fitted = callable(rule), self.rule in _ALIASES.values()
+        self.name = getattr(rule, "__name__", "a function") if callable(rule) else self.rule
+        if rule in _OF_SETS or rule in _OF_SHARES:
+            self.expects = "sets" if rule in _OF_SETS else "shares"
+
+    def distances(self, samples: Samples, squared: bool) -> Distances:
+        return ScipyDistances(loaded(samples.values), self.rule, samples.names)
+
+    def small(self, rows: Floats, squared: bool) -> Floats | None:
+        quick = not self.is_function and len(rows) * rows.size <= 10**6
+        return of_condensed(pdist(rows, self.rule), squared) if quick else None
 
 
 class ScipyDistances(Distances):
-    def __init__(
-        self, values: Matrix, metric: str | Callable[..., float], names: Sequence[str]
-    ) -> None:
-        self.values, self.names = values, names
-        self.metric: Any = metric
+    def __init__(self, values: Matrix, metric: Any, names: Sequence[str]) -> None:
+        self.values, self.metric, self.names = values, metric, names
         self.count, features = values.shape
         self.options = _fitted_options(values, metric)
         self.row_bytes = 8 * features

@@ -15,7 +15,7 @@ from widetree.engines.defaults import method_and_metric
 from widetree.engines.linkage import in_best_order, link, reserve_ordering
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.feature_statistics import is_binary
-from widetree.metrics.registry import Metric
+from widetree.metrics.metric import MetricLike
 from widetree.pipeline import wording
 from widetree.pipeline.findings import Findings
 from widetree.pipeline.result import Result
@@ -27,7 +27,7 @@ def cluster(
     X: Any,
     k: int | None = None,
     method: str | None = None,
-    metric: Metric | None = None,
+    metric: MetricLike | None = None,
     transform: str = "auto",
     seed: int = 0,
     *,
@@ -56,11 +56,11 @@ def cluster(
     """
     choices = {"layer": layer, "representation": representation, "keep": keep, "drop": drop}
     data = _dataset(X, samples, annotations, choices)
-    as_given = transform in ("auto", "none") and not standardise and not data.distances
-    if method is None and metric is None and as_given and is_binary(data.values):
+    untransformed = transform in ("auto", "none") and not standardise and not data.distances
+    if method is None and metric is None and untransformed and is_binary(data.values):
         metric = "jaccard"
     method, metric = method_and_metric(data, method, metric, in_own_units=height is not None)
-    if metric == "precomputed" and not data.distances:
+    if metric.takes_distances and not data.distances:
         data = replace(data, distances=True)
     settings = checked_settings(
         data,
@@ -112,8 +112,8 @@ def cluster(
         preparation=prepared.record,
         fitted_preparation=prepared.recipe,
         engine=engine,
-        built_by=wording.recipe(settings),
-        methods=wording.methods(settings, steps, tree.n_samples, findings.testable),
+        built_by=wording.recipe(method, metric),
+        methods=wording.methods(settings, metric, steps, tree.n_samples),
         _findings=findings,
     )
 

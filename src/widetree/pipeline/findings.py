@@ -11,9 +11,7 @@ from widetree._runtime.arrays import Floats, Ints, frozen
 from widetree._runtime.errors import InputError
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.cluster_tests.node_samples import supports
 from widetree.cluster_tests.significance import Significance, significance
-from widetree.denoise.cures import CORRECTIONS
 from widetree.diagnosis.diagnose import Diagnosis, diagnose
 from widetree.distances.feature_sums import FEW_SAMPLES
 from widetree.distances.precomputed import Stored
@@ -22,7 +20,8 @@ from widetree.distances.tiles import Distances
 from widetree.engines.batches import link_stack
 from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset
-from widetree.metrics.registry import Metric, distances_for
+from widetree.metrics.metric import Metric, MetricLike
+from widetree.metrics.registry import distances_for
 from widetree.pipeline import wording
 from widetree.pipeline.settings import Settings
 from widetree.tree.tree import Tree, without_small
@@ -71,17 +70,13 @@ class Findings:
         cls, data: Dataset, tree: Tree, settings: Settings, found: Mapping[str, Any]
     ) -> Self:
         """Hold the findings of a saved result, by name."""
-        findings = cls(data, tree, settings, settings.metric, SharedPass(None), loaded=True)
+        findings = cls(data, tree, settings, Metric(), SharedPass(None), loaded=True)
         vars(findings).update(found)
         return findings
 
     @property
     def lacks(self) -> tuple[str, ...]:
         return tuple(name for name in _NAMES if self.loaded and name not in vars(self))
-
-    @property
-    def testable(self) -> bool:
-        return self.significance is not None if self.loaded else supports(self.metric)
 
     @finding
     def labels(self) -> Ints:
@@ -111,7 +106,7 @@ class Findings:
 
     @finding
     def significance(self) -> Significance | None:
-        if not self.testable:
+        if not self.metric.testable:
             return None
         with self.passes.reusing():
             return significance(self.data, self.settings.alpha, **self._arguments())
@@ -130,7 +125,7 @@ class Findings:
         count = self.tree.n_samples
         if k is not None and self.tree.cut_is_tied(k):
             return True
-        if (k is None and height is None) or count > _MOST_RECLUSTERED or callable(self.metric):
+        if (k is None and height is None) or count > _MOST_RECLUSTERED or self.metric.is_function:
             return False
         # A tie can decide a cut yet leave no trace in the heights, so try other orders.
         squared = method in ON_SQUARES
@@ -147,7 +142,7 @@ class Findings:
 
     def _distances(self, workers: Workers) -> Distances:
         """The distances for silhouettes. Those of the noise corrections would flatter them."""
-        metric = "euclidean" if self.metric in CORRECTIONS else self.metric
+        metric: MetricLike = "euclidean" if self.metric.corrects_noise else self.metric
         with self.passes.reusing():
             distances = distances_for(self.data.values, metric, workers)
             if distances.count > FEW_SAMPLES:

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
-from widetree._runtime.errors import InputError
 from widetree._runtime.version import __version__
-from widetree.cluster_tests.node_samples import METRICS
+from widetree.cluster_tests.node_samples import no_test
 from widetree.cluster_tests.significance import Significance
 from widetree.data.transforms.recipe import Recipe
 from widetree.diagnosis.diagnose import Diagnosis
@@ -68,10 +67,7 @@ class Run:
     def significance(self) -> Significance:
         """The tests of the tree's nodes. Raises InputError if the metric has no test."""
         if self._findings.significance is None:
-            raise InputError(
-                f"the metric {self.settings.metric!r} has no significance test; cluster again "
-                f"with one of {', '.join(METRICS)}"
-            )
+            raise no_test(self.settings.metric)
         return self._findings.significance
 
     @property

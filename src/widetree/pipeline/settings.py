@@ -8,7 +8,7 @@ from typing import Any
 from widetree._runtime.errors import InputError, whole_number
 from widetree.cluster_tests.significance import checked_alpha
 from widetree.matrices.dataset import Dataset
-from widetree.metrics.registry import Metric
+from widetree.metrics.metric import Metric
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def checked_settings(
         data.annotation(groups)
     return Settings(
         method,
-        metric if isinstance(metric, str) else getattr(metric, "__name__", "a function"),
+        metric.name,
         None if k is None else whole_number("k", k, 1, count),
         None if height is None else float(height),
         whole_number("min_size", min_size, 1, count),

@@ -9,29 +9,15 @@ from widetree._runtime.version import __version__
 from widetree.cluster_tests.significance import Significance
 from widetree.data.columns.measurements import KEEP_ALL
 from widetree.data.preparation import OFF_SWITCH
-from widetree.denoise.cures import DESCRIPTIONS
-from widetree.metrics.plain import ANGULAR
+from widetree.metrics.metric import Metric
 from widetree.pipeline.settings import Settings
 
 _SIZES_LISTED = 12
-_METRICS = {
-    "euclidean": "Euclidean distances",
-    "sqeuclidean": "squared Euclidean distances",
-    "correlation": "Pearson correlation distances",
-    "centred-correlation": "Pearson correlation distances after centring each feature",
-    "spearman": "Spearman correlation distances",
-    "cityblock": "city-block distances",
-    "chebyshev": "Chebyshev distances",
-    "hamming": "Hamming distances",
-    "jaccard": "Jaccard distances",
-    "tanimoto": "Tanimoto distances",
-    "precomputed": "the distances supplied",
-}
 
 
-def recipe(settings: Settings) -> str:
-    linkage = "Ward's" if settings.method == "ward" else settings.method
-    return f"{linkage} linkage on {_METRICS.get(settings.metric, f'{settings.metric} distances')}"
+def recipe(method: str, metric: Metric) -> str:
+    linkage = "Ward's" if method == "ward" else method
+    return f"{linkage} linkage on {metric.words or f'{metric.name} distances'}"
 
 
 def summary(settings: Settings, labels: Ints, significance: Significance | None, tied: bool) -> str:
@@ -66,20 +52,20 @@ def unasked(notes: Sequence[str], steps: Sequence[str]) -> list[str]:
     return [text for text in (*notes, *steps) if OFF_SWITCH in text or KEEP_ALL in text]
 
 
-def methods(settings: Settings, steps: Sequence[str], samples: int, tested: bool) -> str:
+def methods(settings: Settings, metric: Metric, steps: Sequence[str], samples: int) -> str:
     sentences = [
         *steps,
         f"The {samples:,} samples were clustered hierarchically by "
-        f"{recipe(settings)}, with widetree {__version__}.",
-        DESCRIPTIONS.get(settings.metric, ""),
+        f"{recipe(settings.method, metric)}, with widetree {__version__}.",
+        metric.description,
     ]
-    if settings.method == "ward" and settings.metric in ANGULAR:
+    if settings.method == "ward" and metric.angular:
         sentences.append("Ward's criterion was applied to the samples scaled to unit length.")
     if settings.k is not None:
         sentences.append(f"The tree was cut into {settings.k:,} clusters.")
     elif settings.height is not None:
         sentences.append(f"The tree was cut at height {settings.height:g}.")
-    elif tested:
+    elif metric.testable:
         sentences.append(
             "Clusters were chosen by Monte Carlo tests of each node against one Gaussian "
             f"population, from the root down, at a family-wise error rate of {settings.alpha:g} "

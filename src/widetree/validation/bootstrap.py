@@ -18,7 +18,8 @@ from widetree.data.containers.conversion import as_dataset
 from widetree.engines.batches import link_stack
 from widetree.engines.defaults import method_and_metric
 from widetree.engines.updates import ON_SQUARES
-from widetree.metrics.registry import Metric, distances_for
+from widetree.metrics.metric import MetricLike
+from widetree.metrics.registry import distances_for
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
 from widetree.validation.reweighting import Reweighting, reweighting
@@ -85,7 +86,7 @@ class _Job:
 def bootstrap_support(
     X: Any,
     method: str | None = None,
-    metric: Metric | None = None,
+    metric: MetricLike | None = None,
     replicates: int = 1000,
     seed: int = 0,
     *,
@@ -144,7 +145,7 @@ def bootstrap_support(
     dataset = as_dataset(X)
     count, features = dataset.values.shape
     method, metric = method_and_metric(dataset, method, metric)
-    if metric == "precomputed":
+    if metric.takes_distances:
         raise InputError("bootstrap support resamples features, so it cannot use distances")
     replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
     draws = _draws(scales, features)
@@ -181,7 +182,7 @@ def bootstrap_support(
     usable = built > 0
     if usable.sum() < _FEWEST_SCALES:
         raise InputError(
-            f"the metric {metric!r} is undefined on nearly every draw of the features, because "
+            f"the metric {metric.name!r} is undefined on nearly every draw of the features, since "
             "some sample has too few distinct values; drop such samples or choose another metric"
         )
     ratios, built = draws[usable] / features, built[usable]

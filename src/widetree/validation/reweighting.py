@@ -1,7 +1,6 @@
 """Dissimilarities between samples when each feature counts a whole number of times."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -9,24 +8,19 @@ from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers, spans
-from widetree.denoise.cures import CURES
 from widetree.distances.gram import squared_from_gram
 from widetree.matrices.checks import blocks, is_sparse
-from widetree.metrics.plain import loaded
-from widetree.metrics.registry import Metric, distances_for
-
-_CORRELATIONS = ("correlation", "centred-correlation")
-_EUCLIDEAN = ("euclidean", "sqeuclidean")
+from widetree.metrics.differences import loaded
+from widetree.metrics.metric import Metric
+from widetree.metrics.registry import distances_for
 
 
-class Reweighting(Protocol):
-    def dissimilarities(self, weights: Ints) -> Floats:
-        """Return a matrix for each row of weights, up to scale, with NaN where undefined."""
+def reweighting(values: Matrix, metric: Metric, squared: bool) -> "Reweighting":
+    """Prepare checked data. `squared` means what it does to `distances_for`.
 
-
-def reweighting(values: Matrix, metric: Metric, squared: bool) -> Reweighting:
-    """Prepare checked data. `squared` means what it does to `distances_for`."""
-    if not isinstance(metric, str) or metric not in (*_EUCLIDEAN, *_CORRELATIONS, "cosine", *CURES):
+    Its `dissimilarities` are a matrix for each row of weights, up to scale, and NaN if undefined.
+    """
+    if metric.ranked or not (metric.from_squares or metric.angular):
         return _Repeated(values.tocsc() if is_sparse(values) else loaded(values), metric, squared)
     reserve(16 * values.shape[0] * values.shape[1], "resampling the features")
     by_feature = np.empty(values.shape[::-1])
@@ -36,10 +30,10 @@ def reweighting(values: Matrix, metric: Metric, squared: bool) -> Reweighting:
     by_feature[~present] = 0
     # None of this changes the metric. It keeps sums of products in range and free of cancellation.
     by_feature /= max(by_feature.max(), -by_feature.min()) or 1
-    if metric not in ("cosine", "correlation"):
+    if metric.centres_features or not metric.angular:
         by_feature -= (by_feature.sum(axis=1) / np.maximum(present.sum(axis=1), 1))[:, None]
         by_feature *= present
-    if metric in _CORRELATIONS:
+    if metric.centres_rows:
         by_feature -= by_feature.sum(axis=0) / present.sum(axis=0)
         by_feature *= present
     gaps = tuple(np.flatnonzero(~column) for column in present.T)
@@ -53,13 +47,13 @@ class _Weighted:
     by_feature: Floats
     present: Matrix | None
     gaps: tuple[Ints, ...]
-    metric: str
+    metric: Metric
     squared: bool
 
     def dissimilarities(self, weights: Ints) -> Floats:
         gram = np.array([self._gram(row) for row in weights])
         with np.errstate(invalid="ignore", divide="ignore"):
-            if self.metric in (*_CORRELATIONS, "cosine"):
+            if self.metric.angular:
                 return self._angular(gram, weights.astype(np.float64))
             if self.present is None:
                 stack = squared_from_gram(gram)
@@ -68,11 +62,12 @@ class _Weighted:
                 stack = np.maximum(squares + squares.mT - 2 * gram, 0) / np.where(
                     shared, shared, np.nan
                 )
-        if self.metric in CURES:
-            defined = ~np.isnan(stack).any(axis=(1, 2))
-            if defined.any():
-                stack[defined] = CURES[self.metric](stack[defined], Workers(1))
-        return stack if self.squared or self.metric == "sqeuclidean" else np.sqrt(stack, out=stack)
+        defined = ~np.isnan(stack).any(axis=(1, 2))
+        if defined.all():
+            stack = self.metric.of_squares(stack, Workers(1))
+        elif defined.any():
+            stack[defined] = self.metric.of_squares(stack[defined], Workers(1))
+        return np.sqrt(stack, out=stack) if self.metric.root and not self.squared else stack
 
     def _gram(self, weights: Ints) -> Floats:
         count, drawn = self.by_feature.shape[1], np.flatnonzero(weights)
@@ -86,7 +81,7 @@ class _Weighted:
     def _angular(self, gram: Floats, weights: Floats) -> Floats:
         shared, sums, squares = self._shared_sums(gram, weights)
         spreads = squares
-        if self.metric != "cosine":
+        if self.metric.centres_rows:
             gram -= sums * sums.mT / shared
             spreads = squares - np.square(sums) / shared
         whole = (
@@ -135,3 +130,6 @@ class _Repeated:
             except InputError:  # the whole data passed, so the draw left some sample constant
                 matrix[:] = np.nan
         return stack
+
+
+Reweighting = _Weighted | _Repeated
