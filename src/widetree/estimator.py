@@ -62,6 +62,10 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
     tree_ : Tree
         The whole tree.
 
+    References
+    ----------
+    Müllner (2011), Modern hierarchical, agglomerative clustering algorithms. arXiv:1109.2378.
+
     Examples
     --------
     >>> model = AgglomerativeClustering(2).fit([[0], [1], [5], [7]])
@@ -91,6 +95,32 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         self.threads = threads
 
     def fit(self, X: Any, y: object = None) -> Self:
+        """Build the tree and cut it.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            Samples in rows, or with `metric="precomputed"` their square matrix of distances.
+        y : object
+            Ignored.
+
+        Returns
+        -------
+        AgglomerativeClustering
+            This estimator, fitted.
+
+        Raises
+        ------
+        ValueError
+            If the data or a parameter cannot be used. InputError is a kind of it.
+        TooLargeError
+            If the tree cannot fit.
+
+        Examples
+        --------
+        >>> AgglomerativeClustering(None, distance_threshold=3).fit([[0], [1], [9]]).n_clusters_
+        2
+        """
         values = validate_data(self, _untracked(X), accept_sparse="csr", ensure_min_samples=2)
         self._check_cut(values.shape[0])
         metric = checked_pair(self.linkage, self._metric)
@@ -136,6 +166,27 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc
         That is the nearest member for single linkage, the farthest for complete, the mean distance
         for average and weighted, and the centroid for the rest. With `metric="precomputed"`, X
         holds each new sample's distances to the fitted ones, and the mean stands for the centroid.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            New samples in rows.
+
+        Returns
+        -------
+        ndarray of int
+            Each one's cluster, numbered as in `labels_`.
+
+        Raises
+        ------
+        ValueError
+            If the estimator is not fitted, the features differ, or the metric is "madd",
+            "seuclidean" or "mahalanobis", which do not extend to new samples.
+
+        Examples
+        --------
+        >>> AgglomerativeClustering(2).fit([[0], [1], [5], [7]]).predict([[2], [6]]).tolist()
+        [1, 0]
         """
         check_is_fitted(self)
         new = as_matrix(validate_data(self, _untracked(X), accept_sparse="csr", reset=False))

@@ -19,7 +19,7 @@ from widetree.matrices.dataset import Dataset
 from widetree.matrices.feature_statistics import feature_means
 from widetree.metrics.differences import loaded
 from widetree.metrics.metric import Metric, MetricLike
-from widetree.metrics.registry import checked_metric, distances_for, metric_names
+from widetree.metrics.registry import checked_metric, dataset_distances, metric_names
 from widetree.tree.tree import Tree
 
 # Up to this many samples, one matrix costs less than a block for each node.
@@ -96,18 +96,11 @@ class NodeReader:
     """Reads any rows of a data set as a `NodeSample`, without a matrix of all the distances."""
 
     def __init__(self, data: Dataset, metric: Metric, workers: Workers) -> None:
-        values = loaded(data.values, SMALL_JOB)
+        data = replace(data, values=(values := loaded(data.values, SMALL_JOB)))
         self._metric = metric
 
         def source(measured: MetricLike) -> Distances | Floats:
-            distances = distances_for(
-                values,
-                measured,
-                workers,
-                squared=True,
-                sample_names=data.sample_names,
-                feature_names=data.feature_names,
-            )
+            distances = dataset_distances(data, measured, workers, squared=True)
             return distances.matrix(workers) if distances.count <= _WHOLE_MATRIX else distances
 
         self._compared = source(metric if metric.angular else "euclidean")

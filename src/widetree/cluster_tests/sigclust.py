@@ -23,7 +23,28 @@ _ROWS_A_GROUP = 1000
 
 @dataclass(frozen=True)
 class SplitTest:
-    """The test of one split. `cluster_index` is the share of the sum of squares within groups."""
+    """The test of one split.
+
+    Attributes
+    ----------
+    p_value : float
+        The chance that one Gaussian population can be split as well.
+    cluster_index : float
+        The share of the sum of squares that lies within the two groups.
+    sizes : tuple of int
+        The groups' sizes, in the sorted order of their labels.
+    replicates : int
+        How many null sets were drawn, or 0 where the p-value needed no simulation.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> wt.sigclust(X, [0] * 6 + [1] * 6, replicates=99).sizes
+    (6, 6)
+    """
 
     p_value: float
     cluster_index: float
@@ -42,7 +63,44 @@ def sigclust(
 ) -> SplitTest:
     """Test a split in two against the best split of one Gaussian, in Euclidean distance.
 
-    `groups` holds one of two labels for each sample, and may have been found in the same data.
+    Parameters
+    ----------
+    X : array, sparse matrix, data frame, AnnData or Dataset
+        Samples in rows. It is not transformed.
+    groups : array
+        One of two labels for each sample. They may have been found in the same data.
+    replicates : int
+        The number of null sets, up to 1,000,000.
+    seed : int
+        The same seed gives the same result.
+    threads : int, optional
+        By default, one for each usable core. The result does not depend on it.
+    client : dask.distributed.Client, optional
+        A cluster to compute on.
+
+    Returns
+    -------
+    SplitTest
+        The p-value and the cluster index.
+
+    Raises
+    ------
+    InputError
+        If X holds distances, or `groups` does not give each sample one of exactly two labels.
+
+    References
+    ----------
+    Liu, Hayes, Nobel and Marron (2008), Statistical significance of clustering for high-dimension,
+    low-sample size data. Journal of the American Statistical Association 103, 1281-1293.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> bool(wt.sigclust(X, [0] * 6 + [1] * 6, replicates=99).p_value < 0.05)
+    True
     """
     data = as_dataset(X)
     recipe = TreeBuilder.checked(data, "ward", "euclidean")

@@ -25,8 +25,29 @@ from widetree.tree.tree import Tree
 class NodeTest:
     """The test of whether the `size` samples under `node` are one population.
 
-    `split` is the merge that a significant test undoes: the node itself, or one below it when only
-    outliers join above that. `replicates` is 0 where the p-value needed no simulation.
+    Attributes
+    ----------
+    node, size : int
+        The node's number in the tree, and how many samples are under it.
+    p_value, level : float
+        The test's p-value, and the node's share of alpha.
+    significant : bool
+        Whether the p-value is at most the level.
+    split : int
+        The merge that a significant test undoes: the node itself, or one below it when only
+        outliers join above that.
+    replicates : int
+        How many null sets were drawn, or 0 where the p-value needed no simulation.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> root = wt.significance(X, method="ward").nodes[0]
+    >>> root.size, root.significant
+    (12, True)
     """
 
     node: int
@@ -40,7 +61,32 @@ class NodeTest:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Significance:
-    """The root's p-value, the significant clusters (from 1), and every test, parents first."""
+    """What `significance` found.
+
+    Attributes
+    ----------
+    p_value : float
+        The root's p-value, against all samples being one Gaussian population.
+    labels : ndarray of int
+        Each sample's significant cluster, from 1.
+    alpha : float
+        The greatest chance of any false split.
+    nodes : tuple of NodeTest
+        Every test, parents first.
+    tree : Tree
+        The tree that was tested.
+    method, metric : str
+        The linkage and the metric that built it and the null's trees.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> wt.significance(X, method="ward").n_clusters
+    2
+    """
 
     p_value: float
     labels: Ints
@@ -52,6 +98,7 @@ class Significance:
 
     @property
     def n_clusters(self) -> int:
+        """The number of significant clusters, or 1 if there is no evidence of any."""
         return int(self.labels.max())
 
     @property
@@ -63,7 +110,22 @@ class Significance:
         return f"{found} clusters at alpha = {self.alpha:g} (root p = {self.p_value:.2g})"
 
     def table(self) -> str:
-        """Return the tests as aligned text."""
+        """Return the tests as aligned text.
+
+        Returns
+        -------
+        str
+            A line of headings, and a line for each test.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import widetree as wt
+        >>> X = np.random.default_rng(0).normal(size=(12, 50))
+        >>> X[6:] += 3
+        >>> wt.significance(X, method="ward").table().split()[:5]
+        ['node', 'size', 'p-value', 'level', 'significant']
+        """
         lines = [f"{'node':>8} {'size':>8} {'p-value':>9} {'level':>9}  significant"]
         lines += [
             f"{test.node:8} {test.size:8} {test.p_value:9.2g} {test.level:9.2g}  "
@@ -91,10 +153,52 @@ def significance(
     """Find the clusters of a tree that one Gaussian population would not give.
 
     Each node whose parent is significant is tested, at a share of `alpha` in proportion to its
-    size, so the chance of any false split is at most `alpha`. The null is clustered with the same
-    `method` and `metric`, which default to those of `cluster`; a given `tree` must be the one that
-    they built on `X`. `replicates` fixes the number of null sets a node, raised where its level
-    needs more. By default a node draws only as many as its verdict needs.
+    size, so the chance of any false split is at most `alpha`.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, data frame, AnnData or Dataset
+        Samples in rows. It is not transformed.
+    alpha : float
+        The family-wise error rate, from 0.000001 to below 1.
+    replicates : int, optional
+        The number of null sets a node, up to 1,000,000, raised where its level needs more. By
+        default a node draws only as many as its verdict needs.
+    seed : int
+        The same seed gives the same result.
+    method, metric : str, optional
+        They cluster both the data and the null, and default to those of `cluster`.
+    tree : Tree or linkage matrix, optional
+        The tree to test, if `method` and `metric` have already built it from X.
+    threads : int, optional
+        By default, one for each usable core. The result does not depend on it.
+    client : dask.distributed.Client, optional
+        A cluster to compute on.
+
+    Returns
+    -------
+    Significance
+        The root's p-value, the significant clusters and each node's test.
+
+    Raises
+    ------
+    InputError
+        If the data or an argument cannot be used, or the metric has no test. Only those of angles
+        and those that follow from Euclidean distances have one.
+
+    References
+    ----------
+    Kimes, Liu, Hayes and Marron (2017), Statistical significance for hierarchical clustering.
+    Biometrics 73, 811-821.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> wt.significance(X, method="ward").labels.tolist()
+    [2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1]
     """
     data = as_dataset(X)
     count = data.values.shape[0]

@@ -30,7 +30,7 @@ from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset, is_unknown
 from widetree.matrices.stratified_sampling import stratified_sample
 from widetree.metrics.metric import Metric, MetricLike
-from widetree.metrics.registry import checked_metric, distances_for
+from widetree.metrics.registry import checked_metric, dataset_distances, distances_for
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
 
@@ -44,11 +44,42 @@ _EUCLIDEAN_LINKAGES = ("average", "ward")
 class Diagnosis:
     """What `diagnose` found. Noise levels and gaps are squared Euclidean lengths.
 
-    `chaining` is about the tree diagnosed, and `ordinary_chaining` about the Euclidean trees by
-    average linkage and Ward's method. `noise`, `outliers`, `noise_gaps` and `mean_gaps` have an
-    entry a sample; the gaps compare it with the quietest tenth of the samples. Noise gaps up to
-    `chance_gap` would arise with equal noise, and `quiet_samples` have no more. `skipped_groups`
-    are in no pair.
+    Attributes
+    ----------
+    verdict : str
+        The finding and what to do, in two or three sentences.
+    chaining : bool
+        Whether the tree diagnosed adds noisy samples one by one instead of joining groups.
+    ordinary_chaining : dict
+        The same for the Euclidean trees, under "average" and "ward".
+    unequal_noise : bool
+        Whether the samples' noise levels differ beyond chance.
+    effective_dimension : float
+        The number of independent features that the noise behaves like.
+    noise : ndarray
+        Each sample's noise level.
+    outliers : ndarray of bool
+        Whether each sample's level is far above the rest of its group.
+    noise_gaps, mean_gaps : ndarray
+        How each sample differs from the quietest tenth of the samples, in noise and in mean.
+    chance_gap : float
+        Noise gaps up to this would arise with equal noise.
+    quiet_samples : int
+        How many samples have a noise gap of no more than `chance_gap`.
+    pairs : tuple of Pair
+        Each pair of known groups.
+    skipped_groups : tuple of str
+        Groups that are in no pair: those of one sample, and any beyond the largest 60.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(20, 500))
+    >>> X[10:] *= 2
+    >>> found = wt.diagnose(X)
+    >>> found.unequal_noise, found.ordinary_chaining["average"]
+    (True, True)
     """
 
     verdict: str
@@ -85,9 +116,48 @@ def diagnose(
 ) -> Diagnosis:
     """Estimate each sample's noise, and say whether a tree follows it instead of the groups.
 
-    `groups` has a label a sample, with None, NaN or "" for unknown, or names an annotation of X.
-    The tree diagnosed is `tree` (a Tree or a linkage matrix), or else the one that `method` and
-    `metric` build: by default average linkage on Euclidean distances.
+    Parameters
+    ----------
+    X : array, sparse matrix, data frame, AnnData or Dataset
+        Samples in rows. It is not transformed.
+    groups : iterable or str, optional
+        A label a sample, with None, NaN or "" for unknown, or the name of an annotation of X.
+    tree : Tree or linkage matrix, optional
+        The tree to diagnose. Without it, that is the one that `method` and `metric` build.
+    method : str, optional
+        By default "average", or "ward" for a metric that allows for unequal noise.
+    metric : str or callable, optional
+        By default "euclidean". With "precomputed", X holds Euclidean distances.
+    seed : int
+        The same seed draws the same samples of large data, and the same simulations.
+    threads : int, optional
+        By default, one for each usable core. The result does not depend on it.
+    client : dask.distributed.Client, optional
+        A cluster to compute on.
+
+    Returns
+    -------
+    Diagnosis
+        The verdict, each sample's noise, and a prediction for each pair of groups.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be used, or `groups` or `tree` does not match their samples.
+
+    References
+    ----------
+    Egashira, Yata and Aoshima, Hierarchical clustering and its asymptotic behaviors in
+    high-dimensional settings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(20, 500))
+    >>> X[10:] *= 2
+    >>> wt.diagnose(X).chaining
+    True
     """
     dataset = as_dataset(X)
     count = dataset.values.shape[0]
@@ -104,14 +174,8 @@ def diagnose(
     same_as = method if plain and method in _EUCLIDEAN_LINKAGES else None
 
     with Workers(threads, client) as workers:
-        distances = distances_for(
-            dataset.values,
-            "precomputed" if precomputed else "euclidean",
-            workers,
-            squared=True,
-            sample_names=dataset.sample_names,
-            feature_names=dataset.feature_names,
-        )
+        surveyed = "precomputed" if precomputed else "euclidean"
+        distances = dataset_distances(dataset, surveyed, workers, squared=True)
         values = None if precomputed else dataset.values
         survey = survey_noise(distances, values, workers, seed)
         unit = survey.unit * distances.unit * distances.unit

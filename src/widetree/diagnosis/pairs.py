@@ -38,10 +38,43 @@ _SIMULATED = 10**7
 class Pair:
     """Two groups, the quieter first.
 
-    `mean_gap` estimates |mu1 - mu2|^2 without bias, so it can be negative; `trace_gap` estimates
-    |tr S1 - tr S2|. `fluctuation` is the standard deviation of a sample's squared length over the
-    larger gap. `predicted` is each linkage's behaviour as the dimension grows, and `observed` its
-    behaviour on these two groups alone. What needs four samples a group is None without them.
+    What needs four samples in each group is None without them.
+
+    Attributes
+    ----------
+    groups, sizes, traces : tuple
+        Each group's name, number of samples, and total variance tr S.
+    mean_gap : float
+        An estimate of ``|mu1 - mu2|^2`` without bias, so it can be negative.
+    trace_gap : float
+        An estimate of ``|tr S1 - tr S2|``.
+    mean_gap_interval, trace_gap_interval : tuple of float or None
+        Their 95% confidence intervals.
+    effective_dimension : float or None
+        The number of independent features that the noise behaves like.
+    fluctuation : float or None
+        The standard deviation of a sample's squared length, over the larger gap.
+    predicted, observed : dict
+        Each linkage's Behaviour as the dimension grows, and on these two groups alone.
+    model : object or None
+        The fitted model that `simulate` draws from.
+    seed : int
+        The seed behind `probabilities`.
+
+    References
+    ----------
+    Egashira, Yata and Aoshima, Hierarchical clustering and its asymptotic behaviors in
+    high-dimensional settings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(20, 500))
+    >>> X[10:] *= 2
+    >>> (pair,) = wt.diagnose(X, ["quiet"] * 10 + ["noisy"] * 10).pairs
+    >>> pair.groups, pair.trace_gap > pair.mean_gap
+    (('quiet', 'noisy'), True)
     """
 
     groups: tuple[str, str]
@@ -116,6 +149,16 @@ class Pair:
             If a group has too few samples to fit the model.
         TooLargeError
             If `replicates` is past the limit, or the simulation cannot fit.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import widetree as wt
+        >>> X = np.random.default_rng(0).normal(size=(20, 500))
+        >>> X[10:] *= 2
+        >>> (pair,) = wt.diagnose(X, ["quiet"] * 10 + ["noisy"] * 10).pairs
+        >>> pair.simulate(10)["average"][pair.predicted["average"]]
+        1.0
         """
         if self.model is None:
             raise InputError(f"simulating needs {FEWEST_FOR_INTERVALS} samples in each group")

@@ -74,6 +74,10 @@ def linkage(
     TooLargeError
         If the tree or its ordering cannot fit. This is raised before the tree is built.
 
+    References
+    ----------
+    Müllner (2011), Modern hierarchical, agglomerative clustering algorithms. arXiv:1109.2378.
+
     Examples
     --------
     >>> linkage([[0.0], [1.0], [5.0]], "average").tolist()

@@ -1,6 +1,7 @@
 """The metrics by name, and the way from the user's input to its distances."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from widetree._runtime.arrays import Matrix
 from widetree._runtime.errors import InputError
@@ -9,6 +10,7 @@ from widetree._runtime.workers import Workers
 from widetree.distances.precomputed import checked_precomputed, looks_like_distances
 from widetree.distances.tiles import Distances
 from widetree.matrices.checks import as_matrix, check_values
+from widetree.matrices.dataset import Dataset
 from widetree.metrics import angular, differences, noise_aware, overlap
 from widetree.metrics.metric import Metric, MetricLike, Precomputed, Samples
 
@@ -42,6 +44,14 @@ def checked_metric(metric: object) -> Metric:
         f"metric must be one of {', '.join(METRICS)}, another of SciPy's metrics or a function; "
         f"got {metric!r}"
     )
+
+
+def dataset_distances(
+    data: Dataset, metric: MetricLike, workers: Workers, squared: bool
+) -> Distances:
+    """Return `distances_for` a data set, whose names any message then uses."""
+    names: dict[str, Any] = {"sample_names": data.sample_names, "feature_names": data.feature_names}
+    return distances_for(data.values, metric, workers, squared, **names)
 
 
 def distances_for(

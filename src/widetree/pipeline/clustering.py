@@ -52,7 +52,80 @@ def cluster(
 
     With neither `k` nor `height`, significance tests at level `alpha` choose the clusters. With
     neither `method` nor `metric`, the tree is built by the default, which corrects for unequal
-    noise. `groups` names the annotation that the diagnosis compares.
+    noise, or for data of only 0 and 1 by average linkage on Jaccard distances.
+
+    Parameters
+    ----------
+    X : path, array, sparse matrix, data frame, AnnData or Dataset
+        The data. Except in a file, the rows are the samples.
+    k : int, optional
+        The number of clusters to cut the tree into.
+    method : str, optional
+        Any method of `linkage`. Named alone, it uses Euclidean distances.
+    metric : str or callable, optional
+        A metric's name, or a function of two rows. Named alone, it gets Ward's linkage if it has a
+        Euclidean geometry, and otherwise average linkage. With "precomputed", X holds distances.
+    transform : str
+        Any transform of `prepare`. "auto" takes logarithms of evident counts and raw intensities.
+    seed : int
+        The same seed gives the same tests and diagnosis. The tree does not depend on it.
+    height : float, optional
+        The height to cut the tree at, instead of `k`.
+    min_size : int
+        Samples in smaller clusters than this are left unassigned, with the label 0.
+    alpha : float
+        The greatest chance that the tests make any false split.
+    samples : {"rows", "columns"}, optional
+        Where a file has its samples, as in `read`.
+    annotations : path, data frame or mapping, optional
+        A sample sheet, as in `read`.
+    layer, representation : str, optional
+        Which matrix of an AnnData to use, as in `read`.
+    keep, drop : str or sequence of str, optional
+        Columns to use as features, or to leave out, as in `read`.
+    groups : str, optional
+        The annotation whose groups the diagnosis compares; by default, the first that has groups.
+    top_features : int, optional
+        How many of the most variable features to keep.
+    standardise : bool
+        Whether to give each feature mean 0 and variance 1.
+    optimal_ordering : bool
+        Flip branches so that neighbouring leaves' distances have the least sum.
+    memory : float, optional
+        The budget in bytes; by default, what is available.
+    threads : int, optional
+        By default, one for each usable core. The result does not depend on it.
+    client : dask.distributed.Client, optional
+        A cluster to compute on.
+
+    Returns
+    -------
+    Result
+        The tree and the labels, with the diagnosis, tests and silhouettes computed on first use.
+
+    Raises
+    ------
+    InputError
+        If the data or an argument cannot be used, or both `k` and `height` are set.
+    TooLargeError
+        If the job cannot fit, or is past the limit of its metric or of optimal ordering.
+
+    References
+    ----------
+    Ward (1963), Hierarchical grouping to optimize an objective function. Journal of the American
+    Statistical Association 58, 236-244.
+
+    Kimes, Liu, Hayes and Marron (2017), Statistical significance for hierarchical clustering.
+    Biometrics 73, 811-821.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> wt.cluster(X, k=2).labels.tolist()
+    [2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1]
     """
     choices = {"layer": layer, "representation": representation, "keep": keep, "drop": drop}
     data = _dataset(X, samples, annotations, choices)

@@ -19,7 +19,7 @@ from widetree.engines.batches import link_stack
 from widetree.engines.defaults import method_and_metric
 from widetree.engines.updates import ON_SQUARES
 from widetree.metrics.metric import MetricLike
-from widetree.metrics.registry import distances_for
+from widetree.metrics.registry import dataset_distances
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
 from widetree.validation.reweighting import Reweighting, reweighting
@@ -37,10 +37,32 @@ _FEWEST_SCALES = 3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Support:
-    """Entry i of `au`, `bp` and their standard errors is for the clade made by merge i of `tree`.
+    """What `bootstrap_support` found. Entry i of an array is for the clade made by merge i.
 
-    `frequencies[s, i]` is the share of trees that hold the clade at `scales[s]`, among the
-    `replicates[s]` draws on which the metric was defined.
+    Attributes
+    ----------
+    tree : Tree
+        The tree whose clades were assessed.
+    au, bp : ndarray
+        Each clade's approximately unbiased and bootstrap probability.
+    au_error, bp_error : ndarray
+        Their standard errors.
+    scales : ndarray
+        The numbers of features drawn, as multiples of the number in the data.
+    frequencies : ndarray of shape (scales, merges)
+        The share of the trees at each scale that hold each clade.
+    replicates : ndarray of int
+        The number of draws at each scale on which the metric was defined.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import widetree as wt
+    >>> X = np.random.default_rng(0).normal(size=(12, 50))
+    >>> X[6:] += 3
+    >>> support = wt.bootstrap_support(X, "average", replicates=20)
+    >>> support.au.shape, support.frequencies.shape
+    ((11,), (10, 11))
     """
 
     tree: Tree
@@ -53,7 +75,33 @@ class Support:
     replicates: Ints
 
     def labels(self, level: float = 0.95) -> Ints:
-        """Number the largest clades below the root with AU of at least `level`; 0 is in none."""
+        """Number the largest clades below the root with AU of at least `level`.
+
+        Parameters
+        ----------
+        level : float
+            The least AU that counts as support.
+
+        Returns
+        -------
+        ndarray of int
+            Each sample's clade from 1, or 0 if it is in none.
+
+        Raises
+        ------
+        InputError
+            Unless `level` is above 0 and at most 1.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import widetree as wt
+        >>> X = np.random.default_rng(0).normal(size=(12, 50))
+        >>> X[6:] += 3
+        >>> support = wt.bootstrap_support(X, "average", replicates=20)
+        >>> support.labels().tolist()
+        [2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1]
+        """
         if not (isinstance(level, Real) and 0 < level <= 1):
             raise InputError(f"level must be above 0 and at most 1; got {level!r}")
         count = self.tree.n_samples
@@ -153,14 +201,7 @@ def bootstrap_support(
     squared = method in ON_SQUARES
     with Workers(threads, client) as workers:
         reserve(64 * count**2 * workers.threads, f"bootstrap support for {count:,} samples")
-        distances = distances_for(
-            dataset.values,
-            metric,
-            workers,
-            squared,
-            sample_names=dataset.sample_names,
-            feature_names=dataset.feature_names,
-        )
+        distances = dataset_distances(dataset, metric, workers, squared)
         if tree is None:
             tree = link_stack(distances.matrix(workers)[None], method, squared)[0]
             tree[:, 2] *= distances.unit

@@ -1,7 +1,6 @@
 """Silhouettes, medoids, and the number of clusters with the best silhouette."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.progress import progress
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers, spans
-from widetree.distances.tiles import Corner, upper_pairs
+from widetree.distances.tiles import Corner, Distances, upper_pairs
 from widetree.matrices.stratified_sampling import stratified_sample
 from widetree.tree.layout import edges_of_runs
 from widetree.tree.tree import Tree
@@ -27,19 +26,11 @@ _TILE_SIDE = 768
 _FEW_CLUSTERS = 200
 
 
-class Tiles(Protocol):
-    """Distances between samples, a block at a time."""
-
-    @property
-    def count(self) -> int: ...
-    def tile(self, rows: Ints, columns: Ints, /) -> Floats: ...
-
-
 @dataclass(frozen=True)
 class _References:
     """The samples that stand for each cluster: `samples[starts[c] : starts[c + 1]]` for c."""
 
-    distances: Tiles
+    distances: Distances
     clusters: Ints
     samples: Ints
     starts: Ints
@@ -47,7 +38,7 @@ class _References:
 
 
 def silhouettes_and_medoids(
-    distances: Tiles, labels: Ints, workers: Workers, seed: int = 0
+    distances: Distances, labels: Ints, workers: Workers, seed: int = 0
 ) -> tuple[Floats, Ints]:
     """Return each sample's silhouette, and each cluster's medoid in order of label.
 
@@ -85,7 +76,7 @@ def silhouettes_and_medoids(
     return silhouettes, rows[np.lexsort((own, clusters[rows]))[np.cumsum(sizes) - sizes]]
 
 
-def best_k_by_silhouette(distances: Tiles, tree: Tree, workers: Workers, seed: int = 0) -> int:
+def best_k_by_silhouette(distances: Distances, tree: Tree, workers: Workers, seed: int = 0) -> int:
     """Return the k up to `MOST_CLUSTERS` whose cut has the greatest mean silhouette.
 
     The answer is 1 if no cut has a positive mean. Above `EXACT_LIMIT` samples the mean is taken
@@ -118,7 +109,7 @@ def best_k_by_silhouette(distances: Tiles, tree: Tree, workers: Workers, seed: i
     return int(np.argmax(scores)) + 1
 
 
-def _choose_references(distances: Tiles, clusters: Ints, seed: int) -> _References:
+def _choose_references(distances: Distances, clusters: Ints, seed: int) -> _References:
     total = max(_FEWEST_REFERENCES, EXACT_LIMIT**2 // int((clusters >= 0).sum()))
     samples, starts = stratified_sample(clusters, total, _FEWEST_PER_CLUSTER, stream(seed, 0))
     return _References(distances, clusters, samples, starts, max(total, _WINDOW))
