@@ -10,6 +10,7 @@ from sklearn import datasets
 import widetree as wt
 from widetree import Dataset, InputError
 from widetree.data.columns.measurements import measurements_of
+from widetree.data.columns.selection import Selection
 from widetree.data.containers.conversion import as_dataset
 
 N = 40
@@ -227,7 +228,8 @@ def test_patterns_that_match_nothing_or_leave_nothing(opened, r, options):
 
 def test_sparse_values_stay_sparse(r):
     values = np.c_[r.integers(20, 80, N), r.poisson(0.3, (N, 30))]
-    data = measurements_of(Dataset(sparse.csr_array(values), feature_names=["age", *GENES]))
+    whole = Dataset(sparse.csr_array(values), feature_names=["age", *GENES])
+    data = measurements_of(whole, Selection())
     np.testing.assert_array_equal(data.values.toarray(), values[:, 1:])
 
 

@@ -76,7 +76,7 @@ def test_a_failed_run_leaves_earlier_output_intact(
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(outputs, "store", fail)
+    monkeypatch.setattr(outputs, "write_archive", fail)
     assert run("-k", "5") == status
     assert message in capsys.readouterr().err.splitlines()[-1]
     assert contents(tmp_path / "out") == before

@@ -15,8 +15,8 @@ from samples import gaussian
 
 import widetree as wt
 from widetree.cli.main import main
-from widetree.pipeline import findings
-from widetree.pipeline.storage import migration, stored_data
+from widetree.pipeline import findings, omitted_values
+from widetree.pipeline.storage import migration
 
 RELEASED = Path(__file__).with_name("format-1")
 CASES = sorted(file.stem for file in RELEASED.glob("*.npz"))
@@ -273,7 +273,7 @@ def test_other_files_do_not_load(saved, tmp_path):
 
 @pytest.mark.parametrize("data", [NAMED, scipy.sparse.csr_array(X)], ids=["dense", "sparse"])
 def test_values_over_the_limit_are_left_out_and_never_stood_in_for(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(stored_data, "MOST_DATA_BYTES", 1000)
+    monkeypatch.setattr(omitted_values, "MOST_DATA_BYTES", 1000)
     result = wt.cluster(data)
     result.save(tmp_path / "first")
     loaded = wt.load(tmp_path / "first")
@@ -300,7 +300,7 @@ def test_values_over_the_limit_are_left_out_and_never_stood_in_for(data, tmp_pat
 
 
 def test_a_result_without_values_keeps_its_own_report_and_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr(stored_data, "MOST_DATA_BYTES", 1000)
+    monkeypatch.setattr(omitted_values, "MOST_DATA_BYTES", 1000)
     wt.cluster(X, 3).save(tmp_path)
     loaded, report = wt.load(tmp_path), tmp_path / "report.html"
     before = report.read_bytes()
@@ -312,7 +312,7 @@ def test_a_result_without_values_keeps_its_own_report_and_no_other(tmp_path, mon
 
 
 def test_the_command_says_that_the_values_were_left_out(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(stored_data, "MOST_DATA_BYTES", 1000)
+    monkeypatch.setattr(omitted_values, "MOST_DATA_BYTES", 1000)
     np.save(tmp_path / "data.npy", X)
     assert main(["cluster", str(tmp_path / "data.npy"), "--out", str(tmp_path / "out")]) == 0
     assert "copy of the data was left out" in capsys.readouterr().err

@@ -76,21 +76,16 @@ def _run(options: argparse.Namespace) -> None:
 
     result = cluster(data, **{name: getattr(options, name) for name in _PASSED_ON})
     steps = [step for step in result.preparation["steps"] if step not in result.summary]
-    _say(*steps, f"Built the tree by {result.built_by}.", result.summary)
-    _say(result.diagnosis.verdict)
+    print(*steps, f"Built the tree by {result.built_by}.", result.summary, sep="\n", flush=True)
+    print(result.diagnosis.verdict, flush=True)
     written = result.save(folder, figures=options.figures, treeview=options.treeview)
-    _say(f"Wrote {', '.join(file.name for file in written)} to {folder}.")
+    print(f"Wrote {', '.join(file.name for file in written)} to {folder}.")
     stems = (*_FIGURES, "treeview")
     older = {file for stem in stems for file in folder.glob(f"{stem}.*")} - set(written)
     if older:
-        _say(f"Not from this run: {', '.join(sorted(file.name for file in older))}.")
+        print(f"Not from this run: {', '.join(sorted(file.name for file in older))}.")
 
 
 def _output_names(options: argparse.Namespace) -> list[str]:
     figures = [f"{name}.{format}" for name in _FIGURES for format in options.figures]
     return [*_OUTPUTS, *figures, *(_TREEVIEW if options.treeview else ())]
-
-
-def _say(*paragraphs: str) -> None:
-    for paragraph in paragraphs:
-        print(paragraph, flush=True)

@@ -5,9 +5,11 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from widetree._runtime.errors import whole_number
 from widetree.cli.input import add_input_options, read_input
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import print_table
+from widetree.matrices.quoting import listed
 
 if TYPE_CHECKING:
     from widetree.diagnosis.diagnose import Diagnosis
@@ -41,7 +43,6 @@ def add_commands(commands: Any) -> None:
 
 
 def _diagnose(options: argparse.Namespace) -> None:
-    from widetree._runtime.errors import whole_number
     from widetree.data.preparation import prepare
     from widetree.diagnosis.diagnose import diagnose
     from widetree.io.writers.staging import check_output
@@ -77,8 +78,6 @@ def _diagnose(options: argparse.Namespace) -> None:
     if heading is not None:
         print(f"Groups are from the annotation {heading!r}.")
     if found.skipped_groups:
-        from widetree.matrices.quoting import listed
-
         print(f"Groups too small to compare: {listed(found.skipped_groups)}.")
     print(f"\n{textwrap.fill(found.verdict, 100)}", flush=True)
 
@@ -127,9 +126,8 @@ def _print_pair(pair: "Pair", linkages: list[dict[str, Any]]) -> None:
         print("Intervals and probabilities need 4 samples in each group.")
     else:
         print(f"{'effective dimension':<21}{pair.effective_dimension:,.0f}")
-        met = (
-            "look met" if pair.assumptions_met else "do not look met, so rely on the probabilities"
-        )
+        unmet = "do not look met, so rely on the probabilities"
+        met = "look met" if pair.assumptions_met else unmet
         print(f"{'assumptions':<21}{met} (fluctuation {pair.fluctuation:.2g})")
     rounded = [
         {
@@ -156,14 +154,11 @@ def _save(
     figure = Figure((6.4, 5.2), layout="constrained")
     plot_boundaries(found, figure.add_subplot())
     rows = [_estimates(pair) | linkage for pair, linkages in pairs for linkage in linkages]
-    tables: dict[str, dict[str, Any]] = {
-        "noise": {"sample": names, "noise": found.noise, "outlier": found.outliers}
-    }
-    if rows:
-        tables["pairs"] = {name: [row[name] for row in rows] for name in rows[0]}
+    noise: dict[str, Any] = {"sample": names, "noise": found.noise, "outlier": found.outliers}
     with staged(folder) as scratch:
-        for name, columns in tables.items():
-            write_csv(scratch / f"{name}.csv", columns)
+        write_csv(scratch / "noise.csv", noise)
+        if rows:
+            write_csv(scratch / "pairs.csv", {key: [row[key] for row in rows] for key in rows[0]})
         figure.savefig(scratch / "boundaries.png", dpi=150)
 
 
@@ -173,10 +168,8 @@ def _estimates(pair: "Pair") -> dict[str, Any]:
     record["quieter_size"], record["noisier_size"] = pair.sizes
     for gap in ("mean_gap", "trace_gap"):
         record[gap] = getattr(pair, gap)
-        record[f"{gap}_low"], record[f"{gap}_high"] = getattr(pair, f"{gap}_interval") or (
-            None,
-            None,
-        )
+        ends = getattr(pair, f"{gap}_interval")
+        record[f"{gap}_low"], record[f"{gap}_high"] = ends or (None, None)
     for name in ("effective_dimension", "fluctuation", "assumptions_met"):
         record[name] = getattr(pair, name)
     return record

@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from widetree._runtime.errors import InputError
+from widetree.matrices.quoting import listed
 
 if TYPE_CHECKING:
     from widetree.matrices.dataset import Dataset
@@ -82,27 +83,16 @@ def read_input(options: argparse.Namespace) -> "Dataset":
         data = annotate(data, options.annotations) if options.annotations else data
     else:
         at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-        ask = _ask_for_axis if at_terminal else None
-        data = read(
-            options.file,
-            options.samples,
-            options.annotations,
-            sheet=options.sheet,
-            ask=ask,
-            **choices,
-        )
+        choices |= {"sheet": options.sheet, "ask": _ask_for_axis if at_terminal else None}
+        data = read(options.file, options.samples, options.annotations, **choices)
     print(_summary(data), *data.notes, sep="\n", flush=True)
     return data
 
 
 def _summary(data: "Dataset") -> str:
-    from widetree.matrices.quoting import listed
-
-    count, features = data.values.shape
+    count, width = data.values.shape
     samples = f"{count:,} samples ({listed(data.sample_names)})"
-    what = (
-        f"distances between {samples}" if data.distances else f"{samples} x {features:,} features"
-    )
+    what = f"distances between {samples}" if data.distances else f"{samples} x {width:,} features"
     return f"Read {what} from {data.source} ({data.format})."
 
 

@@ -9,7 +9,25 @@ from widetree.matrices.dataset import Dataset
 
 
 def example() -> Dataset:
-    """Return the NCI60 cancer cell lines: 64 samples by 6,830 log ratios (Ross et al. 2000)."""
+    """Return the NCI60 cancer cell lines: 64 samples by 6,830 log ratios.
+
+    Returns
+    -------
+    Dataset
+        The values, with each cell line's origin in the annotation "cancer type".
+
+    References
+    ----------
+    Ross et al. (2000). Systematic variation in gene expression patterns in human cancer cell
+    lines. Nature Genetics 24, 227-235.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> data = wt.example()
+    >>> data.values.shape, list(data.annotations)
+    ((64, 6830), ['cancer type'])
+    """
     with (files("widetree.io") / "nci60" / "nci60.npz").open("rb") as file, np.load(file) as stored:
         values = stored["levels"][stored["codes"]].astype(np.float64)
         types = stored["types"].tolist()

@@ -7,29 +7,39 @@ from pathlib import Path
 from typing import Any
 
 from widetree._runtime.errors import InputError, one_of
-from widetree.data.columns.measurements import Patterns
-from widetree.data.containers.selection import Selection
+from widetree.data.columns.selection import Patterns, Selection
 from widetree.io.error_context import errors_naming
-from widetree.io.formats import expression, fps, h5ad, numpy_files, phylip, records, workbook
+from widetree.io.formats import expression, fps, frame_files, h5ad, numpy_files, phylip, workbook
 from widetree.io.formats.cell_ranger import read_10x
-from widetree.io.formats.grid_readers import read_grid
+from widetree.io.formats.data_file import DataFile
+from widetree.io.formats.plain_table import read_plain_table
+from widetree.io.formats.proteomics import read_proteomics
 from widetree.io.formats.word_vectors import read_word_vectors
 from widetree.io.sample_sheets.annotate import Sheet, annotate, load_sheet
 from widetree.io.tables.grid import Grid
-from widetree.io.tables.lines import read_lines
 from widetree.io.tables.table import AXES, Table
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.quoting import listed
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
-_MATRIX_READERS = {
+# Each format has a line in one of three tables. Binary formats are known by their endings.
+_BINARY_READERS = {
     ".npy": numpy_files.read_npy,
     ".npz": numpy_files.read_npz,
     ".h5ad": h5ad.read_h5ad,
-    ".h5": read_10x,
-    ".hdf5": read_10x,
-    ".mtx": read_10x,
-}
+    ".parquet": frame_files.read_parquet,
+    ".pq": frame_files.read_parquet,
+} | dict.fromkeys((".h5", ".hdf5", ".mtx"), read_10x)
+# The others are tried in order, and return None for a file that is not theirs: first on the
+# lines of a text, then on the cells of a text or a sheet.
+_TEXT_READERS = (
+    frame_files.read_json,
+    fps.read_fps,
+    expression.read_gct,
+    expression.read_series_matrix,
+    phylip.read_phylip,
+    read_word_vectors,
+)
+_GRID_READERS = (frame_files.read_vector_cells, expression.read_by_header, read_proteomics)
 _NOT_DATA = {
     ".cls": "a CLS file holds labels; give it as the annotations of a data file",
     ".gtr": "a GTR file holds a tree; give the CDT file beside it",
@@ -101,60 +111,44 @@ def read(
     labels = None if annotations is None else load_sheet(annotations)
     selection = Selection.of(layer, representation, keep, drop)
     with errors_naming(path):
-        table, left = _read_table(Path(path), sheet, selection)
+        table = _read_table(DataFile(Path(path), selection), sheet)
         axis = "rows" if table.distances else samples or _evident_axis(table, labels)
         axis = axis or _ask_for_axis(table, ask)
-        data = table.dataset(axis, os.fspath(path), left.keep or None, left.drop or None)
+        data = table.dataset(axis, os.fspath(path), table.pending or selection)
     return data if labels is None else annotate(data, labels)
 
 
-def _read_table(path: Path, sheet: str | None, selection: Selection) -> tuple[Table, Selection]:
-    """Return the file's table, and the selection that its columns have yet to undergo."""
-    path.stat()
-    suffix = path.suffix.lower()
-    if suffix in _COMPRESSED:
-        suffix = Path(path.stem).suffix.lower()
-    if suffix in _NOT_DATA:
-        raise InputError(_NOT_DATA[suffix])
-    if workbook.is_workbook(path):
-        grid, notes = workbook.read_sheet(path, sheet)
-        table, left = _read_cells(grid, suffix, suffix[1:], selection)
-        return replace(table, notes=[*notes, *table.notes]), left
-    if sheet is not None:
+def _read_table(file: DataFile, sheet: str | None) -> Table:
+    file.path.stat()
+    if file.suffix in _NOT_DATA:
+        raise InputError(_NOT_DATA[file.suffix])
+    if workbook.is_workbook(file.path):
+        grid, notes = workbook.read_sheet(file.path, sheet)
+        table = _read_grid(file, grid, file.suffix[1:])
+        table = replace(table, notes=[*notes, *table.notes])
+    elif sheet is not None:
         raise InputError("only a workbook has sheets")
-    if reader := read_10x if path.is_dir() else _MATRIX_READERS.get(suffix):
-        return reader(path, selection), selection
-    if suffix in (".parquet", ".pq"):
-        return records.read_parquet(path, selection)
-    lines = read_lines(path)
-    if records.is_json(lines, suffix):
-        return records.read_json(lines, selection)
-    if (known := _read_known_text(lines, path.name, suffix)) is not None:
-        selection.refuse("layer", "representation")
-        return known, selection
-    grid = Grid.from_lines(lines, records.separator_beside_lists(lines))
-    return _read_cells(grid, suffix, "TSV" if grid.separator == "\t" else "CSV", selection)
+    elif reader := read_10x if file.path.is_dir() else _BINARY_READERS.get(file.suffix):
+        return reader(file.path, file.selection)
+    else:
+        table = _read_text(file)
+    (table.pending or file.selection).refuse("layer", "representation")
+    return table
 
 
-def _read_known_text(lines: list[str], name: str, suffix: str) -> Table | None:
-    if fps.is_fps(lines, suffix):
-        return fps.read_fps(lines)
-    if expression.is_gct(lines):
-        return expression.read_gct(lines)
-    if expression.is_series_matrix(lines):
-        return expression.read_series_matrix(lines)
-    if phylip.is_phylip(lines):
-        return phylip.read_phylip(lines)
-    return read_word_vectors(lines, name)
+def _read_text(file: DataFile) -> Table:
+    for reader in _TEXT_READERS:
+        if table := reader(file):
+            return table
+    grid = Grid.from_lines(file.lines, frame_files.separator_beside_lists(file.lines))
+    return _read_grid(file, grid, "TSV" if grid.separator == "\t" else "CSV")
 
 
-def _read_cells(
-    grid: Grid, suffix: str, format: str, selection: Selection
-) -> tuple[Table, Selection]:
-    if records.holds_vectors(grid):
-        return records.read_vector_cells(grid, format, selection)
-    selection.refuse("layer", "representation")
-    return read_grid(grid, suffix, format, selection.keep or None), selection
+def _read_grid(file: DataFile, grid: Grid, format: str) -> Table:
+    for reader in _GRID_READERS:
+        if table := reader(file, grid):
+            return replace(table, format=table.format or format)
+    return read_plain_table(grid, format)
 
 
 def _evident_axis(table: Table, labels: Sheet | None) -> str | None:

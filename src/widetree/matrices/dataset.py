@@ -32,9 +32,39 @@ class Positions(Sequence[str]):
 class Dataset:
     """Samples in rows, features in columns, and NaN where a value is missing.
 
-    `annotations` holds one text a sample under each heading, with "" for unknown. `distances`
-    marks a square matrix of distances between the samples. `source` and `format` describe the
-    file that was read, if any, and `notes` say what the reader set aside.
+    `read` and `example` return one. Make one yourself to give an array names and annotations.
+
+    Parameters
+    ----------
+    values : array, tensor, sparse matrix or Dask array
+        Real numbers in two dimensions. A NumPy array is not copied.
+    sample_names, feature_names : sequence of str, optional
+        By default, the positions "0", "1" and so on.
+    annotations : mapping, optional
+        One text a sample under each heading, with "" for unknown.
+    distances : bool
+        Whether `values` is a square matrix of distances between the samples.
+    source, format : str, optional
+        The file that was read, and its format.
+    notes : sequence of str
+        What the reader set aside or assumed.
+
+    Attributes
+    ----------
+    values, sample_names, feature_names, annotations, distances, source, format, notes
+        As given, with sparse values in CSR form and names as text. They cannot be reassigned.
+
+    Raises
+    ------
+    InputError
+        If the values are not a table of real numbers, or names or annotations do not fit it.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> data = wt.Dataset([[1, 2, 3], [4, 5, 6]], ["a", "b"], annotations={"dose": [0, 10]})
+    >>> data, data.annotations
+    (Dataset(2 samples x 3 features), {'dose': ('0', '10')})
     """
 
     values: Matrix
@@ -69,7 +99,28 @@ class Dataset:
         return re.split(r"[\\/]", str(self.source).rstrip("\\/"))[-1] if self.source else None
 
     def annotation(self, heading: object) -> Sequence[str]:
-        """Return the annotation that a `groups` argument names."""
+        """Return the annotation that a `groups` argument names.
+
+        Parameters
+        ----------
+        heading : str
+            A key of `annotations`.
+
+        Returns
+        -------
+        sequence of str
+            One text a sample.
+
+        Raises
+        ------
+        InputError
+            If there is no such annotation. The message lists those that there are.
+
+        Examples
+        --------
+        >>> Dataset([[1], [2]], annotations={"sex": ["F", "M"]}).annotation("sex")
+        ('F', 'M')
+        """
         if not isinstance(heading, str) or heading not in self.annotations:
             known = ", ".join(map(repr, self.annotations)) or "none"
             raise InputError(
@@ -78,7 +129,19 @@ class Dataset:
         return self.annotations[heading]
 
     def first_grouping(self) -> str | None:
-        """Find the first annotation that looks like classes, rather than names or measurements."""
+        """Find the first annotation that looks like classes, rather than names or measurements.
+
+        Returns
+        -------
+        str or None
+            The heading of the first with 2 to 60 classes that average two samples or more.
+
+        Examples
+        --------
+        >>> labels = {"donor": ["a", "b", "c", "d"], "sex": ["F", "F", "M", "M"]}
+        >>> Dataset([[1], [2], [3], [4]], annotations=labels).first_grouping()
+        'sex'
+        """
         for heading, texts in self.annotations.items():
             known = [text for text in texts if text]
             if 2 <= len(set(known)) <= min(len(known) / 2, 60):

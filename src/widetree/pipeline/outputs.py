@@ -15,10 +15,11 @@ from widetree._runtime.errors import one_of
 from widetree._runtime.progress import log
 from widetree.io.spreadsheet import csv_text
 from widetree.io.writers.staging import protecting, staged
+from widetree.io.writers.treeview import write_treeview
+from widetree.pipeline.omitted_values import has_values, values_are_stored
 from widetree.pipeline.run import Run
 from widetree.pipeline.storage.archive import write_archive
 from widetree.pipeline.storage.schema import FORMAT_VERSION, SETTINGS, TESTS, document_of
-from widetree.pipeline.storage.stored_data import has_values, values_are_stored
 
 RESULT_FILE = "result.npz"
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -47,11 +48,11 @@ def write_outputs(
             # Excel takes a CSV for UTF-8 only if it starts with a byte order mark.
             encoding = "utf-8-sig" if name.endswith(".csv") else "utf-8"
             (scratch / name).write_text(text, encoding=encoding, errors="replace", newline="")
-        store(run, scratch / RESULT_FILE)
+        write_archive(scratch / RESULT_FILE, document_of(run))
         for name, draw in drawings.items() if formats else ():
             _save_figure(draw, [(scratch / f"{name}.{format}", format) for format in formats], 200)
         if treeview:
-            _write_treeview(run, scratch / "treeview")
+            write_treeview(scratch / "treeview", run.dataset, run.tree)
         others = sorted(file.name for file in scratch.iterdir() if file.name not in texts)
     if "report.html" not in texts:
         log.warning("Left out report.html: it draws the data's values, which this result lacks.")
@@ -61,10 +62,6 @@ def write_outputs(
             "findings are stored; keep the input for whatever needs its values."
         )
     return [Path(folder, name) for name in (*texts, *others)]
-
-
-def store(run: Run, file: Path) -> None:
-    write_archive(file, document_of(run))
 
 
 def image_url(draw: Callable[[], Any]) -> str:
@@ -83,12 +80,6 @@ def _save_figure(draw: Callable[[], Any], targets: list[tuple[Any, str]], dpi: i
             figure.savefig(target, format=format, dpi=dpi, bbox_inches="tight")
     finally:
         pyplot.close(figure)
-
-
-def _write_treeview(run: Run, prefix: Path) -> None:
-    from widetree.io.writers.treeview import write_treeview
-
-    write_treeview(prefix, run.dataset, run.tree)
 
 
 def _report(run: Run) -> str:

@@ -41,6 +41,22 @@ class Result(Run):
         The release of widetree that computed the result.
     algorithm_version : int
         A number that rises with each release that can give other results for the same input.
+    sample_names : sequence of str
+        The samples' names, in the input's order.
+    n_clusters : int
+        The number of clusters, not counting unassigned samples.
+    summary : str
+        The clusters found, and how they were chosen.
+    diagnosis : Diagnosis
+        Whether the tree follows noise instead of groups.
+    significance : Significance
+        The tests of the tree's nodes. Raises InputError if the metric has no test.
+    silhouettes : array of float
+        How well each sample fits its cluster, from -1 to 1.
+    medoids : array of int
+        The most central sample of each cluster.
+    lacks : tuple of str
+        What a loaded result does not hold.
 
     Examples
     --------
@@ -102,19 +118,87 @@ class Result(Run):
         return write_outputs(self, folder, drawings, figures, treeview)
 
     def plot_dendrogram(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the tree with its clusters, annotations and p-values."""
+        """Draw the tree with its clusters, annotations and p-values.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure is sized to suit.
+        **options
+            Those of `wt.plot_dendrogram`, such as `title` and `sample_names`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes. Save the figure with `ax.figure.savefig`.
+
+        Raises
+        ------
+        InputError
+            If an option's value does not fit the tree.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> from matplotlib.figure import Figure
+        >>> result = wt.cluster([[0, 1], [1, 0], [8, 9], [9.5, 7]], 2, "average")
+        >>> ax = result.plot_dendrogram(Figure().add_subplot())
+        """
         from widetree.plot.dendrogram import plot_dendrogram
 
         return plot_dendrogram(self.tree, self.labels, ax=ax, **self._marks() | options)
 
     def plot_heatmap(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the most variable features, clustered on both axes."""
+        """Draw the most variable features, clustered on both axes.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure is sized to suit.
+        **options
+            Those of `wt.plot_heatmap`, such as `max_features` and `cmap`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes. Save the figure with `ax.figure.savefig`.
+
+        Raises
+        ------
+        InputError
+            If an option's value is wrong, or a loaded result lacks its values.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> from matplotlib.figure import Figure
+        >>> result = wt.cluster([[0, 1], [1, 0], [8, 9], [9.5, 7]], 2, "average")
+        >>> ax = result.plot_heatmap(Figure().add_subplot())
+        """
         from widetree.plot.heatmap import plot_heatmap
 
         return plot_heatmap(self.dataset, self.tree, self.labels, ax=ax, **self._marks() | options)
 
     def plot_boundaries(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw where the data lie against each linkage's boundary."""
+        """Draw where the data lie against each linkage's boundary.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure is sized to suit.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes. Save the figure with `ax.figure.savefig`.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> from matplotlib.figure import Figure
+        >>> result = wt.cluster([[0, 1], [1, 0], [8, 9], [9.5, 7]], 2, "average")
+        >>> ax = result.plot_boundaries(Figure().add_subplot())
+        """
         from widetree.plot.boundaries import plot_boundaries
 
         return plot_boundaries(self.diagnosis, ax)

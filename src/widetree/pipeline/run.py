@@ -14,8 +14,8 @@ from widetree.data.transforms.recipe import Recipe
 from widetree.diagnosis.diagnose import Diagnosis
 from widetree.matrices.dataset import Dataset
 from widetree.pipeline.findings import Findings
+from widetree.pipeline.omitted_values import has_values
 from widetree.pipeline.settings import Settings
-from widetree.pipeline.storage.stored_data import has_values
 from widetree.tree.tree import Tree
 
 # Raise this in a release in which the same data and options can give another result.

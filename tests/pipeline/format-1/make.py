@@ -15,7 +15,7 @@ import scipy.sparse
 from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
-from widetree.pipeline.storage import loading
+from widetree.pipeline import storage
 
 rng = np.random.default_rng(0)
 
@@ -55,7 +55,7 @@ def results(folder):
     yield "tied", wt.cluster(np.eye(6), 3, "single")
     yield "no-clusters", wt.cluster(rng.normal(size=(12, 40)), metric="deflated", seed=7)
     yield "three-samples", wt.cluster(X[:3])
-    loading.MOST_DATA_BYTES = 1000
+    storage.MOST_DATA_BYTES = 1000
     yield "over-limit", wt.cluster(named)
 
 
@@ -91,6 +91,6 @@ def save_all(scratch):
 
 
 if __name__ == "__main__":
-    assert (wt.__version__, loading.FORMAT_VERSION) == ("0.2.0", 1)
+    assert (wt.__version__, storage.FORMAT_VERSION) == ("0.2.0", 1)
     with tempfile.TemporaryDirectory(prefix="sender-") as scratch:
         save_all(scratch)

@@ -1,9 +1,7 @@
 """Telling a table's measurements from the columns that stand beside them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,90 +9,30 @@ from widetree._runtime.arrays import Matrix
 from widetree._runtime.errors import InputError
 from widetree.data.columns import headings
 from widetree.data.columns.judgement import judge
+from widetree.data.columns.selection import Selection, matching
 from widetree.matrices.checks import is_sparse
 from widetree.matrices.dataset import Dataset, Positions
 from widetree.matrices.quoting import as_label, listed, quoted
-
-Patterns: TypeAlias = str | Iterable[str] | None
 
 _MOST_ANNOTATIONS = 200
 KEEP_ALL = "--keep '*' (in Python, keep=\"*\")"
 
 
-def measurements_of(dataset: Dataset, keep: Patterns = None, drop: Patterns = None) -> Dataset:
-    """Return a data set in which the columns that are not data have become annotations.
+def measurements_of(
+    data: Dataset, selection: Selection, *, judged: bool = True, axis: str = "column"
+) -> Dataset:
+    """Return a data set in which the features that are not data have become annotations.
 
-    Parameters
-    ----------
-    dataset : Dataset
-        Samples in rows. Columns without names are never judged.
-    keep : str or list of str, optional
-        Shell patterns. Only the columns that match are data, and they are not judged.
-    drop : str or list of str, optional
-        Shell patterns for columns that are not data.
-
-    Returns
-    -------
-    Dataset
-        With a note of what was set aside; `dataset` itself if nothing was.
-
-    Raises
-    ------
-    InputError
-        If a column is in doubt, a pattern matches nothing, or no column is left.
-
-    Examples
-    --------
-    >>> data = Dataset(np.eye(3), feature_names=["a", "b", "c"])
-    >>> measurements_of(data, drop="b").feature_names
-    ('a', 'c')
+    Those are the ones that `selection` leaves out and, if `judged`, those that are plainly unlike
+    the rest. `axis` is what a message calls a feature.
     """
-    names = dataset.feature_names
-    judged = not dataset.distances and names != dataset.sample_names
-    aside, notes = not_data(dataset.values, names, dataset.annotations, keep, drop, judged=judged)
-    return features_as_annotations(dataset, aside, notes)
-
-
-def not_data(
-    values: Matrix,
-    names: Sequence[str],
-    text_headings: Collection[str],
-    keep: Patterns,
-    drop: Patterns,
-    *,
-    are_samples: bool = False,
-    judged: bool = True,
-    axis: str = "column",
-) -> tuple[list[int], list[str]]:
-    """Return the positions of the columns that are not data, and notes that say so.
-
-    `text_headings` are those of the table's other columns, and `axis` is what a message calls one.
-    """
-    unwanted = _unwanted(names, text_headings, keep, drop)
-    if len(unwanted) == len(names) > 0:
-        raise InputError(f"keep and drop leave no {axis} of data")
-    notes = []
-    if unwanted:
-        left_out = listed([names[at] for at in sorted(unwanted)], 8)
-        notes.append(f"As asked, these {axis}s are not data: {left_out}.")
-    if as_patterns("keep", keep) or not judged or isinstance(names, Positions) or 0 in values.shape:
-        return sorted(unwanted), notes
-    rest = [at for at in range(len(names)) if at not in unwanted]
-    rest_names = [names[at] for at in rest]
-    verdict = judge(columns_at(values, rest) if unwanted else values, rest_names, are_samples)
-    if verdict.doubtful:
-        raise _in_doubt([rest_names[at] for at in verdict.doubtful], axis)
-    if verdict.aside:
-        notes.append(
-            f"Took {axis}s of numbers as annotation, not data: "
-            f"{listed([rest_names[at] for at in verdict.aside], 8)}. "
-            f"To read them as data, add {KEEP_ALL}."
-        )
-    return sorted(unwanted.union(rest[at] for at in verdict.aside)), notes
-
-
-def features_as_annotations(data: Dataset, aside: Sequence[int], notes: Sequence[str]) -> Dataset:
-    """Move the features at some positions to the annotations."""
+    if not (judged or selection.keep or selection.drop):
+        return data
+    if data.distances:
+        return without_other_samples(data, selection, data.annotations, judged=False)
+    aside, notes = _not_data(
+        data.values, data.feature_names, data.annotations, selection, judged=judged, axis=axis
+    )
     if not aside:
         return data
     names, moved = data.feature_names, aside
@@ -105,71 +43,103 @@ def features_as_annotations(data: Dataset, aside: Sequence[int], notes: Sequence
             if headings.is_class(names[at]) or headings.is_about_subjects(names[at])
         ]
     labels = {heading: list(texts) for heading, texts in data.annotations.items()}
-    block = columns_at(data.values, moved)
+    block = _columns_at(data.values, moved)
     for at, cells in zip(moved, (block.toarray() if is_sparse(block) else block).T, strict=True):
         # NumPy writes single precision as it was typed, where Python would add digits.
         numbers = cells.astype(str).astype(float) if cells.dtype == np.float32 else cells
         headings.add_label(labels, names[at], list(map(as_label, numbers.tolist())))
-    kept = others(len(names), aside)
+    kept = _others(len(names), aside)
     return replace(
         data,
-        values=columns_at(data.values, kept),
+        values=_columns_at(data.values, kept),
         feature_names=[names[at] for at in kept],
         annotations=labels,
         notes=[*data.notes, *notes],
     )
 
 
-def others(count: int, positions: Sequence[int]) -> list[int]:
+def without_other_samples(
+    data: Dataset, selection: Selection, text_headings: Collection[str], *, judged: bool
+) -> Dataset:
+    """Leave out the columns that are not data, where the table's columns are the samples."""
+    aside, notes = _not_data(
+        data.values.T, data.sample_names, text_headings, selection, judged=judged, are_samples=True
+    )
+    if not aside:
+        return data
+    kept = _others(len(data.sample_names), aside)
+    names, values = [data.sample_names[at] for at in kept], _columns_at(data.values.T, kept).T
+    return replace(
+        data,
+        values=_columns_at(values, kept) if data.distances else values,
+        sample_names=names,
+        feature_names=names if data.distances else data.feature_names,
+        annotations={key: [texts[at] for at in kept] for key, texts in data.annotations.items()},
+        notes=[*data.notes, *notes],
+    )
+
+
+def _not_data(
+    values: Matrix,
+    names: Sequence[str],
+    text_headings: Collection[str],
+    selection: Selection,
+    *,
+    judged: bool,
+    are_samples: bool = False,
+    axis: str = "column",
+) -> tuple[list[int], list[str]]:
+    """Return the positions of the columns that are not data, and notes that say so.
+
+    `text_headings` are those of the table's other columns.
+    """
+    unwanted = _unwanted(names, text_headings, selection)
+    if len(unwanted) == len(names) > 0:
+        raise InputError(f"keep and drop leave no {axis} of data")
+    notes = []
+    if unwanted:
+        left_out = listed([names[at] for at in unwanted], 8)
+        notes.append(f"As asked, these {axis}s are not data: {left_out}.")
+    if selection.keep or not judged or isinstance(names, Positions) or 0 in values.shape:
+        return unwanted, notes
+    rest = _others(len(names), unwanted)
+    if unwanted:
+        values, names = _columns_at(values, rest), [names[at] for at in rest]
+    verdict = judge(values, names, are_samples)
+    if verdict.doubtful:
+        raise _in_doubt([names[at] for at in verdict.doubtful], axis)
+    if verdict.aside:
+        notes.append(
+            f"Took {axis}s of numbers as annotation, not data: "
+            f"{listed([names[at] for at in verdict.aside], 8)}. "
+            f"To read them as data, add {KEEP_ALL}."
+        )
+    return sorted([*unwanted, *(rest[at] for at in verdict.aside)]), notes
+
+
+def _others(count: int, positions: Sequence[int]) -> list[int]:
     return sorted(set(range(count)).difference(positions))
 
 
-def columns_at(values: Matrix, positions: Sequence[int]) -> Matrix:
+def _columns_at(values: Matrix, positions: Sequence[int]) -> Matrix:
     return values[:, list(positions)] if is_sparse(values) else values.take(positions, axis=1)
 
 
-def as_patterns(option: str, patterns: Patterns) -> list[str]:
-    """Return the patterns of `keep` or `drop` as a list."""
-    if patterns is None or isinstance(patterns, str):
-        return [] if patterns is None else [patterns]
-    if not isinstance(patterns, Iterable):
-        raise InputError(f"{option} must be a pattern or a list of patterns; got {patterns!r}")
-    return list(map(str, patterns))
-
-
-def matching(pattern: str, names: Iterable[str]) -> list[int]:
-    """Find the names that equal a pattern or, if none does, those that fit it."""
-    names = list(names)
-    same = [at for at, name in enumerate(names) if name == pattern]
-    if same and pattern != "*":
-        return same
-    # Headings hold units in brackets more often than patterns hold sets of characters.
-    for reading in (pattern.replace("[", "[[]"), pattern):
-        if found := [at for at, name in enumerate(names) if fnmatchcase(name, reading)]:
-            break
-    return found
-
-
 def _unwanted(
-    names: Sequence[str], text_headings: Collection[str], keep: Patterns, drop: Patterns
-) -> set[int]:
-    chosen: dict[str, set[int]] = {"keep": set(), "drop": set()}
-    for option, given in (("keep", keep), ("drop", drop)):
-        if not (patterns := as_patterns(option, given)):
-            continue
-        exact = set(patterns).intersection(names) - {"*"}  # a list may name thousands of genes
-        chosen[option].update(at for at, name in enumerate(names) if name in exact)
-        for pattern in (pattern for pattern in patterns if pattern not in exact):
-            chosen[option].update(found := matching(pattern, names))
-            # Text, and the column that names the rows, are no data in any case.
-            text = matching(pattern, text_headings) or (pattern and headings.is_identifier(pattern))
-            if not found and not (option == "drop" and text):
-                raise InputError(
-                    f"{option} pattern {quoted(pattern)} matches no column of numbers; "
-                    f"they are {listed(names, 8)}"
-                )
-    left_out = others(len(names), list(chosen["keep"])) if chosen["keep"] else []
-    return chosen["drop"].union(left_out)
+    names: Sequence[str], text_headings: Collection[str], selection: Selection
+) -> list[int]:
+    if not selection.keep and not selection.drop:
+        return []
+    for option, pattern in selection.unmatched(names):
+        # Text, and the column that names the rows, are no data in any case.
+        text = matching(pattern, text_headings) or (pattern and headings.is_identifier(pattern))
+        if not (option == "drop" and text):
+            raise InputError(
+                f"{option} pattern {quoted(pattern)} matches no column of numbers; "
+                f"they are {listed(names, 8)}"
+            )
+    allowed = selection.allowed(names)
+    return [at for at, name in enumerate(names) if name not in allowed]
 
 
 def _in_doubt(names: Sequence[str], axis: str) -> InputError:

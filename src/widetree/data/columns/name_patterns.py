@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,15 +18,14 @@ class ColumnNames:
 
     def __init__(self, names: Sequence[str], are_samples: bool) -> None:
         self._are_samples = are_samples
-        lines = "\n".join(name.replace("\n", " ") for name in names)
+        lines = "\n".join([name.replace("\n", " ") for name in names])
         self._stems = _NUMBER.sub("0", lines).split("\n")
-        self._counts = Counter(self._stems)
+        self._distinct = {stem: at for at, stem in enumerate(dict.fromkeys(self._stems))}
+        self._codes = np.fromiter(map(self._distinct.__getitem__, self._stems), np.intp)
 
     def in_series(self) -> Bools:
         """Mark the names that are numbered along with others, as in ctrl_1, ctrl_2."""
-        least = 2 if self._are_samples else 3
-        series = {stem for stem, count in self._counts.items() if count >= least}
-        return np.array([stem in series for stem in self._stems], bool)
+        return np.bincount(self._codes)[self._codes] >= (2 if self._are_samples else 3)
 
     def outsiders(self, voters: Bools) -> Bools:
         """Mark the names that lack a trait which most of the `voters` share."""
@@ -41,24 +40,26 @@ class ColumnNames:
         return outside
 
     def _traits(self, voters: Bools) -> Iterator[Bools]:
-        stems = self._stems
-        numbered = np.array(["0" in stem for stem in stems])
+        numbered = self._where(lambda stem: "0" in stem)
         if self._are_samples:
             yield numbered
-            yield numbered | np.array([stem.isalpha() for stem in stems])
+            yield numbered | self._where(str.isalpha)
         # Gene symbols are in capitals or start with one, but for the likes of C1orf43 and mt-Co1.
-        yield numbered | np.array([stem[:1].isupper() for stem in stems])
-        capitals = np.array([stem.isupper() for stem in stems])
+        yield numbered | self._where(lambda stem: stem[:1].isupper())
+        capitals = self._where(str.isupper)
         if capitals[voters].mean() > 0.6:
             yield numbered | capitals
-        some = [stems[at] for at in np.flatnonzero(voters)[:: max(1, len(stems) // 200)]]
-        if stem := _commonest(some, len(some)):
-            yield np.array([other == stem for other in stems])
+        some = [self._stems[at] for at in np.flatnonzero(voters)[:: max(1, len(voters) // 200)]]
+        if usual := _commonest(some, len(some)):
+            yield self._codes == self._distinct[usual]
         for word in (_FIRST_WORD, _LAST_WORD):
-            if part := _commonest(
-                [found[0] for found in map(word.search, some) if found], len(some)
-            ):
-                yield np.array([part in other for other in stems])
+            parts = [found[0] for found in map(word.search, some) if found]
+            if part := _commonest(parts, len(some)):
+                yield self._where(re.compile(re.escape(part)).search)
+
+    def _where(self, test: Callable[[str], object]) -> Bools:
+        """Mark the names whose stems pass a test. Thousands of names may share a few stems."""
+        return np.fromiter(map(test, self._distinct), bool)[self._codes]
 
 
 def _commonest(parts: list[str], among: int) -> str:

@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from widetree.data.columns.measurements import Patterns, measurements_of, not_data, others
+from widetree.data.columns.measurements import measurements_of
+from widetree.data.columns.selection import Patterns, Selection
 from widetree.data.containers.distance_tables import as_distances
 from widetree.data.containers.frame_layout import split_frame
 from widetree.data.containers.frame_libraries import Frame, as_frame
-from widetree.data.containers.selection import Selection
 from widetree.matrices.anndata_layers import chosen_matrix, is_anndata, obs_annotations
 from widetree.matrices.dataset import Dataset, Positions
 from widetree.matrices.quoting import listed
@@ -63,10 +61,7 @@ def as_dataset(
             values, features = stack_vectors(data)
             data = Dataset(values, feature_names=features)
         dataset = data if isinstance(data, Dataset) else Dataset(data)
-    if not selection.keep and not selection.drop:
-        return dataset
-    # Only a frame's columns are judged, and "*" keeps what `drop` leaves.
-    return measurements_of(dataset, selection.keep or "*", selection.drop)
+    return measurements_of(dataset, selection, judged=False)
 
 
 def _from_frame(frame: Frame, selection: Selection) -> Dataset:
@@ -77,12 +72,6 @@ def _from_frame(frame: Frame, selection: Selection) -> Dataset:
         note = f"Took columns as annotation, not data: {listed([*data.annotations], 8)}."
         data = replace(data, notes=[note])
     names = () if isinstance(data.sample_names, Positions) else data.sample_names
-    if (square := as_distances(data.values, names, data.feature_names)) is None:
-        return measurements_of(data, left.keep, left.drop)
-    # A column that is left out of a table of distances takes its row with it.
-    aside, notes = not_data(square, names, data.annotations, left.keep, left.drop, judged=False)
-    kept = others(len(names), aside)
-    names = [names[at] for at in kept]
-    labels = {heading: [texts[at] for at in kept] for heading, texts in data.annotations.items()}
-    square = square[np.ix_(kept, kept)] if aside else square
-    return Dataset(square, names, names, labels, distances=True, notes=[*data.notes, *notes])
+    if (square := as_distances(data.values, names, data.feature_names)) is not None:
+        data = replace(data, values=square, distances=True)
+    return measurements_of(data, left, judged=data.feature_names != data.sample_names)

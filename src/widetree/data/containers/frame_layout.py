@@ -9,8 +9,8 @@ import numpy as np
 from widetree._runtime.arrays import Array, Matrix
 from widetree._runtime.errors import InputError
 from widetree.data.columns import headings
+from widetree.data.columns.selection import Selection
 from widetree.data.containers.frame_libraries import Frame
-from widetree.data.containers.selection import Selection
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.fingerprints import is_bit_string
 from widetree.matrices.quoting import as_label
@@ -37,13 +37,14 @@ def split_frame(frame: Frame, selection: Selection) -> tuple[Dataset, Selection 
     selection.refuse("layer")
     columns = range(len(frame.headings))
     cells = {column: frame.cells(column) for column in columns if column not in frame.numeric}
-    if vectors := _chosen_vectors(frame, cells, selection):
-        column, values, features = vectors
-        selection.check_patterns([*frame.headings, *frame.index])
+    if chosen := _chosen_vectors(frame, cells, selection):
+        column, values, features = chosen
+        for option, pattern in selection.unmatched([*frame.headings, *frame.index]):
+            raise InputError(f"{option} pattern {pattern!r} matches no column")
         others = {at: cells[at] if at in cells else frame.cells(at) for at in columns}
         del others[column]
-        labels = _labels(frame, {at: others[at] for at in others if _is_label(others[at])})
-        names = _take_names(frame, labels, sorted(labels, key=_names_first))
+        labels = _labels(frame, others)
+        names = _take_names(frame, labels, sorted(labels, key=headings.is_identifier, reverse=True))
         notes = [f"Took column {frame.headings[column]!r} as the data."] * (len(columns) > 1)
         return Dataset(values, names, features, labels, notes=notes), None
 
@@ -61,14 +62,14 @@ def split_frame(frame: Frame, selection: Selection) -> tuple[Dataset, Selection 
     if not numeric:
         raise InputError("the table has no column of numbers")
     values = _side_by_side(frame, numeric, converted) if converted else frame.numbers(numeric)
-    labels = _labels(frame, {at: cells[at] for at in cells if _is_label(cells[at])})
+    labels = _labels(frame, cells)
     names = _take_names(frame, labels, list(labels))
     features = [frame.headings[column] for column in numeric]
     left = selection.left_for(features, [*frame.index, *(frame.headings[at] for at in cells)])
     return Dataset(values, names, features, labels), left
 
 
-def as_texts(cells: Sequence[Any]) -> list[str]:
+def _as_texts(cells: Sequence[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in cells]
 
 
@@ -152,11 +153,6 @@ def _refuse_rivals(frame: Frame, heading: str, length: int, selection: Selection
         )
 
 
-def _is_label(cells: Sequence[Any]) -> bool:
-    first = first_filled(cells)
-    return not is_vector(first) or is_bit_string(first)
-
-
 def _as_numbers(heading: str, cells: Sequence[Any], kept: bool) -> Array | None:
     """Read numbers stored as objects or text. One typo must not drop a feature silently."""
     filled = {row: cell for row, cell in enumerate(cells) if not _is_gap(cell)}
@@ -211,23 +207,21 @@ def _starts_with_ids(frame: Frame) -> bool:
 def _labels(frame: Frame, cells: Cells) -> dict[str, list[str]]:
     labels: dict[str, list[str]] = {}
     for column, contents in cells.items():
-        texts = list(map(as_label, contents)) if column in frame.numeric else as_texts(contents)
+        if is_vector(first := first_filled(contents)) and not is_bit_string(first):
+            continue
+        texts = list(map(as_label, contents)) if column in frame.numeric else _as_texts(contents)
         headings.add_label(labels, frame.headings[column], texts)
     return labels
-
-
-def _names_first(heading: str) -> bool:
-    return not headings.is_identifier(heading)
 
 
 def _take_names(frame: Frame, labels: dict[str, list[str]], order: list[str]) -> Sequence[str]:
     """Name the rows by the index, or else by the first label that tells them all apart."""
     if len(frame.index) == 1:
-        return as_texts(*frame.index.values())
+        return _as_texts(*frame.index.values())
     if frame.index:
         before = set(labels)
         for heading, cells in frame.index.items():
-            headings.add_label(labels, heading, as_texts(cells))
+            headings.add_label(labels, heading, _as_texts(cells))
         order = [heading for heading in labels if heading not in before]
     counts = {frame.headings[column] for column in frame.numeric}
     for heading in order:
@@ -236,4 +230,4 @@ def _take_names(frame: Frame, labels: dict[str, list[str]], order: list[str]) ->
             return labels.pop(heading)
     if frame.index:
         return [" ".join(parts) for parts in zip(*(labels[at] for at in order), strict=True)]
-    return as_texts(frame.row_numbers)
+    return _as_texts(frame.row_numbers)

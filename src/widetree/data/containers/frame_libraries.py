@@ -110,16 +110,12 @@ def from_arrow(table: Any) -> Frame:
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
 
-    def numbers(columns: list[int]) -> Array:
-        arrays = [_arrow_numbers(table.column(column)) for column in columns]
-        return np.stack(arrays).T
-
     types = table.schema.types
     return Frame(
         table.column_names,
         {column for column, kind in enumerate(types) if _holds_numbers(kind)},
         lambda column: _arrow_cells(table.column(column)),
-        numbers,
+        lambda columns: np.stack([_arrow_numbers(table.column(at)) for at in columns]).T,
         {column for column, kind in enumerate(types) if pa.types.is_dictionary(kind)},
         {} if counted else index,
         index[levels[0]] if counted else (),
@@ -144,8 +140,7 @@ def _arrow_cells(column: Any) -> Any:
 
     if isinstance(column.type, pa.FixedShapeTensorType):
         column = column.cast(column.type.storage_type)
-    if pa.types.is_nested(column.type) and _holds_numbers(
-        getattr(column.type, "value_type", pa.null())
-    ):
+    items = getattr(column.type, "value_type", pa.null())
+    if pa.types.is_nested(column.type) and _holds_numbers(items):
         return column.to_numpy(zero_copy_only=False)
     return column.to_pylist()

@@ -8,8 +8,8 @@ import numpy as np
 
 from widetree._runtime.errors import InputError, import_extra
 from widetree._runtime.memory import reserve
-from widetree.data.containers.selection import Selection
-from widetree.io.error_context import library_errors
+from widetree.data.columns.selection import Selection
+from widetree.io.error_context import errors_naming, library_errors
 from widetree.io.formats.h5ad import read_h5ad
 from widetree.io.tables.grid import split
 from widetree.io.tables.lines import read_lines
@@ -26,9 +26,7 @@ _DEPTH = 6
 def read_10x(path: Path, selection: Selection) -> Table:
     """Read a Cell Ranger folder, the Matrix Market file in it, or an .h5 file."""
     matrix = _matrix_in(path) if path.is_dir() else path
-    if not matrix.name.lower().endswith(_MARKET):
-        return _read_h5(matrix, selection)
-    return _read_market(matrix, selection)
+    return (_read_market if matrix.name.lower().endswith(_MARKET) else _read_h5)(matrix, selection)
 
 
 def _matrix_in(folder: Path) -> Path:
@@ -87,10 +85,8 @@ def _companion(matrix: Path, *endings: str) -> tuple[str, list[list[str]]]:
     prefix = matrix.name.removesuffix(".gz").removesuffix(".mtx").removesuffix("matrix")
     for ending, name in ((one, f"{prefix}{one}{gz}") for one in endings for gz in ("", ".gz")):
         if (file := matrix.with_name(name)).is_file():
-            try:
+            with errors_naming(name):
                 lines = read_lines(file)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from error
             return ending, [split(line, "\t") for line in lines if not line.isspace()]
     raise InputError(f"{prefix}{endings[0]} is missing beside {matrix.name}")
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from widetree._runtime.errors import InputError
 from widetree.data.columns import headings
+from widetree.io.formats.data_file import DataFile
 from widetree.io.tables.cells import is_missing, is_numeral
 from widetree.io.tables.grid import Grid, split, trimmed
-from widetree.io.tables.other_rows import without_other_rows
-from widetree.io.tables.parsing import Layout, parse_table
+from widetree.io.tables.layout import Layout
+from widetree.io.tables.non_data_rows import without_non_data_rows
+from widetree.io.tables.parsing import parse_table
 from widetree.io.tables.table import Table
 
 _FEATURE_COUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
@@ -22,13 +24,11 @@ _GEO_BEGIN, _GEO_END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _GEO_LABELS = re.compile(r"!Sample_(title|source_name|characteristics|organism)(?:_ch(\d))?")
 
 
-def is_gct(lines: Sequence[str]) -> bool:
-    return re.fullmatch(r'"?#1\.[23]["\s,;]*', next(filter(str.strip, lines))) is not None
-
-
-def read_gct(lines: Sequence[str]) -> Table:
+def read_gct(file: DataFile) -> Table | None:
     """Read GCT 1.2 or 1.3, whose second line gives the table's size."""
-    grid = Grid.from_lines(lines)
+    if not re.fullmatch(r'"?#1\.[23]["\s,;]*', next(filter(str.strip, file.lines))):
+        return None
+    grid = Grid.from_lines(file.lines)
     version = grid.rows[0].strip('"#\n\t ,;')
     sizes = re.findall(r'[^\s,;"]+', grid.rows[1]) if len(grid) > 2 else []
     if len(sizes) not in (2, 4) or not all(re.fullmatch("[0-9]{1,12}", size) for size in sizes):
@@ -54,14 +54,11 @@ def read_gct(lines: Sequence[str]) -> Table:
     return replace(table, column_labels=labels, notes=notes)
 
 
-def is_series_matrix(lines: Sequence[str]) -> bool:
-    return any(
-        line.lstrip('"').startswith(("!Series_", "!Sample_", _GEO_BEGIN)) for line in lines[:9]
-    )
-
-
-def read_series_matrix(lines: Sequence[str]) -> Table:
+def read_series_matrix(file: DataFile) -> Table | None:
     """Read a GEO series matrix, with the sample descriptions that vary as annotations."""
+    lines, openings = file.lines, ("!Series_", "!Sample_", _GEO_BEGIN)
+    if not any(line.lstrip('"').startswith(openings) for line in lines[:9]):
+        return None
     marks = {
         mark: at
         for at, line in enumerate(lines)
@@ -104,7 +101,7 @@ def _geo_labels(lines: Sequence[str], separator: str, count: int) -> dict[str, l
     return {heading: texts for heading, texts in labels.items() if len(set(texts)) > 1}
 
 
-def read_by_header(grid: Grid, suffix: str) -> Table | None:
+def read_by_header(file: DataFile, grid: Grid) -> Table | None:
     """Read the formats that their first headings give away; return None for any other."""
     for row in range(min(20, len(grid))):
         header = trimmed(split(grid.rows[row][:500], grid.separator))
@@ -117,15 +114,15 @@ def read_by_header(grid: Grid, suffix: str) -> Table | None:
             lead = next((at for at, key in enumerate(keys) if key not in _CBIOPORTAL_KEYS), 1)
             return _after_header(grid, row, lead, "cBioPortal")
         weighted = row + 1 < len(grid) and grid.rows[row + 1].lstrip('"').startswith("EWEIGHT")
-        if "gweight" in keys or (len(keys) > 2 and (weighted or suffix in (".pcl", ".cdt"))):
-            return _read_eisen(grid, row, suffix)
+        if "gweight" in keys or (len(keys) > 2 and (weighted or file.suffix in (".pcl", ".cdt"))):
+            return _read_eisen(grid, row, file.suffix)
     return None
 
 
 def _after_header(grid: Grid, row: int, lead: int, format: str) -> Table:
     header = trimmed(grid.cells(row))
     layout = Layout(header, len(header), row + 1, len(grid), lead, 0, strict=False)
-    layout = without_other_rows(grid, layout, range(lead, len(header))[-200:])
+    layout = without_non_data_rows(grid, layout, range(lead, len(header))[-200:])
     table = parse_table(grid, layout, format, "columns")
     # cBioPortal leaves the symbol blank where a gene has only an Entrez number.
     others = next(iter(table.row_labels.values()), table.row_names)

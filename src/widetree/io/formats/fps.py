@@ -1,28 +1,24 @@
 """Chemical fingerprints in the FPS format."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
+from widetree.io.formats.data_file import DataFile
 from widetree.io.tables.table import Table
 from widetree.matrices.quoting import quoted
 
-FORMAT = "FPS"
 
-
-def is_fps(lines: Sequence[str], suffix: str) -> bool:
-    return suffix == ".fps" or lines[0].startswith("#FPS1")
-
-
-def read_fps(lines: Sequence[str]) -> Table:
+def read_fps(file: DataFile) -> Table | None:
     """Read a hexadecimal fingerprint and a name from each line, into one byte a bit."""
+    if file.suffix != ".fps" and not file.lines[0].startswith("#FPS1"):
+        return None
     bits = None
     names: list[str] = []
     packed: list[bytes] = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(file.lines, 1):
         if line.startswith("#") or line.isspace():
             if declared := re.fullmatch(r"#num_bits=([0-9]{1,9})\s*", line):
                 bits = int(declared[1])
@@ -43,4 +39,4 @@ def read_fps(lines: Sequence[str]) -> Table:
     reserve(9 * size * len(packed), f"unpacking {len(packed):,} fingerprints")
     table = np.frombuffer(b"".join(packed), np.uint8).reshape(len(packed), size)
     values = np.unpackbits(table, axis=1, count=bits and min(bits, 8 * size), bitorder="little")
-    return Table(values, FORMAT, names, samples="rows")
+    return Table(values, "FPS", names, samples="rows")

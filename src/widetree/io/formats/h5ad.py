@@ -7,7 +7,7 @@ from typing import Any
 
 from widetree._runtime.errors import import_extra
 from widetree._runtime.memory import reserve
-from widetree.data.containers.selection import Selection
+from widetree.data.columns.selection import Selection
 from widetree.io.error_context import library_errors
 from widetree.io.tables.table import Table
 from widetree.matrices.anndata_layers import chosen_matrix, obs_annotations

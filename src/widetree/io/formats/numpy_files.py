@@ -1,18 +1,18 @@
 """NumPy's .npy and .npz files, and SciPy's sparse .npz."""
 
 import math
-import os
 import re
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree.data.columns import headings
-from widetree.data.containers.selection import Selection
+from widetree.data.columns.selection import Selection
 from widetree.io.error_context import library_errors
 from widetree.io.tables.table import Table
 from widetree.matrices.checks import as_matrix
@@ -27,7 +27,7 @@ def read_npy(path: Path, selection: Selection) -> Table:
     """Map the array into memory, read-only, so that its size is limited only by the disk."""
     selection.refuse("layer", "representation")
     with library_errors(".npy"):
-        values = np.load(os.fspath(path), mmap_mode="r", allow_pickle=False)
+        values = np.load(path, mmap_mode="r", allow_pickle=False)
     return Table(as_matrix(values), "npy", samples="rows")
 
 
@@ -69,12 +69,8 @@ def _headers(path: Path) -> Headers:
     with zipfile.ZipFile(path) as archive:
         for name in (name for name in archive.namelist() if name.endswith(".npy")):
             with archive.open(name) as member:
-                first = np.lib.format.read_magic(member) == (1, 0)
-                read = (
-                    np.lib.format.read_array_header_1_0
-                    if first
-                    else np.lib.format.read_array_header_2_0
-                )
+                first = npy.read_magic(member) == (1, 0)
+                read = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
                 shape, _, dtype = read(member)
             headers[name.removesuffix(".npy")] = shape, dtype
     return headers

@@ -8,6 +8,7 @@ import numpy as np
 from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
+from widetree.io.formats.data_file import DataFile
 from widetree.io.tables.cells import is_numeral
 from widetree.io.tables.table import Table
 from widetree.matrices.quoting import quoted
@@ -18,7 +19,7 @@ _DISTANCE = re.compile(r"\d\.\d")
 Record = tuple[int, str]
 
 
-def is_phylip(lines: Sequence[str]) -> bool:
+def _is_phylip(lines: Sequence[str]) -> bool:
     """Recognise a count on a line of its own, followed by names."""
     filled = (line for line in lines if not line.isspace())
     count, first, second = (next(filled, "") for _ in range(3))
@@ -28,8 +29,10 @@ def is_phylip(lines: Sequence[str]) -> bool:
     return named and not re.search("[,;]", second[-20:])
 
 
-def read_phylip(lines: Sequence[str]) -> Table:
+def read_phylip(file: DataFile) -> Table | None:
     """Read strict (ten-character) or relaxed names, and rows that wrap onto further lines."""
+    if not _is_phylip(lines := file.lines):
+        return None
     (_, first), *records = [(at, line) for at, line in enumerate(lines, 1) if not line.isspace()]
     count = int(first.strip())
     if not 0 < count <= len(records):
@@ -37,12 +40,12 @@ def read_phylip(lines: Sequence[str]) -> Table:
             f"the PHYLIP matrix declares {count:,} samples, but has {len(records):,} rows"
         )
     reserve(24 * count**2, f"a distance matrix of {count:,} samples")
-    shapes: list[Callable[[int], slice]] = [
-        lambda row: slice(0, count),
-        lambda row: slice(0, row),
-        lambda row: slice(0, row + 1),
-        lambda row: slice(row + 1, count),
-        lambda row: slice(row, count),
+    shapes: list[Callable[[int], range]] = [
+        lambda row: range(count),
+        lambda row: range(row),
+        lambda row: range(row + 1),
+        lambda row: range(row + 1, count),
+        lambda row: range(row, count),
     ]
     faults = []
     for shape in shapes:
@@ -70,13 +73,13 @@ def read_phylip(lines: Sequence[str]) -> Table:
 
 
 def _fill(
-    records: list[Record], count: int, shape: Callable[[int], slice], names: list[str]
+    records: list[Record], count: int, shape: Callable[[int], range], names: list[str]
 ) -> Floats:
     """Read the rows on the assumption that row i holds the columns `shape(i)`."""
     rows = []
     at = 0
     for row in range(count):
-        wanted = shape(row).stop - shape(row).start
+        wanted = len(shape(row))
         if at == len(records):
             raise InputError(f"the PHYLIP matrix ends after {row:,} of {count:,} samples")
         number, line = records[at]
@@ -93,7 +96,7 @@ def _fill(
             rows.append(np.array(cells, np.float64))
         except ValueError as error:
             raise InputError(f"{place}: {error}") from error
-        if shape(row).start <= row < shape(row).stop and rows[-1][row - shape(row).start] != 0:
+        if row in shape(row) and rows[-1][shape(row).index(row)] != 0:
             raise InputError(f"{place} is not at distance 0 from itself")
     if at < len(records) and not records[at][1].strip().isdecimal():
         raise InputError(f"line {records[at][0]} is past the {count:,} samples declared")
@@ -101,7 +104,7 @@ def _fill(
         raise InputError(f"a second matrix starts on line {records[at][0]}; give one at a time")
     values = np.full((count, count), np.nan)
     for row, distances in enumerate(rows):
-        values[row, shape(row)] = distances
+        values[row, shape(row).start : shape(row).stop] = distances
     return values
 
 

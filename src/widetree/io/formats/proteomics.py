@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from widetree._runtime.errors import InputError
 from widetree.data.columns import headings
-from widetree.data.columns.measurements import Patterns, as_patterns, matching
+from widetree.data.columns.selection import matching
+from widetree.io.formats.data_file import DataFile
 from widetree.io.tables.grid import Grid, trimmed
-from widetree.io.tables.other_rows import without_other_rows
-from widetree.io.tables.parsing import Layout, parse_table
+from widetree.io.tables.layout import Layout
+from widetree.io.tables.non_data_rows import without_non_data_rows
+from widetree.io.tables.parsing import parse_table
 from widetree.io.tables.table import Table
 from widetree.matrices.quoting import listed
 
@@ -42,22 +44,21 @@ _DIANN_ANNOTATIONS = {
 _RUN_FILE = re.compile(r"(?i).+\.(?:raw|d|mzml|wiff|dia)")
 
 
-def read_proteomics(grid: Grid, keep: Patterns) -> Table | None:
+def read_proteomics(file: DataFile, grid: Grid) -> Table | None:
     """Read a table whose headings are MaxQuant's or DIA-NN's; return None for any other."""
     for row in range(min(10, len(grid))):
         if not _FIRST_HEADINGS.search(grid.rows[row], 0, 500):
             continue
         header = list(map(str.strip, trimmed(grid.cells(row))))
         keys = list(map(headings.key, header))
-        if table := _read_maxquant(grid, row, header, keys, keep):
-            return table
-        if table := _read_diann(grid, row, header, keys):
+        maxquant = _read_maxquant(grid, row, header, keys, file.selection.keep)
+        if table := maxquant or _read_diann(grid, row, header, keys):
             return table
     return None
 
 
 def _read_maxquant(
-    grid: Grid, top: int, header: list[str], keys: list[str], keep: Patterns
+    grid: Grid, top: int, header: list[str], keys: list[str], keep: Sequence[str]
 ) -> Table | None:
     names = _first_of(_MAXQUANT_NAMES, keys)
     if names is None or not _best_quantity(header, range(len(header))):
@@ -85,18 +86,16 @@ def _read_maxquant(
             f"Left out {unwanted:,} rows that are reversed, contaminants "
             "or only identified by site."
         )
-    wanted = grid.take(rows)
-    layout = Layout(
-        header, len(header), 0, len(rows), len(header), names, notes=notes, data=columns
-    )
-    table = parse_table(wanted, without_other_rows(wanted, layout, columns), "MaxQuant", "columns")
-    return replace(table, row_labels={})
+    grid, width = grid.take(rows), len(header)
+    layout = Layout(header, width, 0, len(rows), width, names, notes=notes, data=columns)
+    layout = without_non_data_rows(grid, layout, columns)
+    return replace(parse_table(grid, layout, "MaxQuant", "columns"), row_labels={})
 
 
-def _quantity_columns(header: Sequence[str], keep: Patterns) -> list[int]:
+def _quantity_columns(header: Sequence[str], keep: Sequence[str]) -> list[int]:
     """Return the best kind of quantity among the columns asked for, or else all of those."""
     columns: set[int] = set()
-    for pattern in as_patterns("keep", keep) or ["*"]:
+    for pattern in keep or ["*"]:
         if not (matched := matching(pattern, header)):
             raise InputError(
                 f"keep={pattern!r} matches no column of this MaxQuant table, which has "
@@ -127,7 +126,7 @@ def _read_diann(grid: Grid, top: int, header: list[str], keys: list[str]) -> Tab
     if lead <= names or (not runs and lead < 2):
         return None
     layout = Layout(header, len(header), top + 1, len(grid), lead, names, strict=False, ragged=True)
-    layout = without_other_rows(grid, layout, range(lead, len(header)))
+    layout = without_non_data_rows(grid, layout, range(lead, len(header)))
     return parse_table(grid, layout, "DIA-NN", "columns")
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
-from widetree.io.tables.bulk_parser import load_parser, parse_numbers
+from widetree.io.formats.data_file import DataFile
+from widetree.io.tables.arrow_numbers import load_parser, parse_numbers
 from widetree.io.tables.table import Table
 from widetree.matrices.quoting import quoted
 
@@ -17,12 +18,12 @@ _ENTRY = re.compile(r"[^ \t]++(?: -?[0-9][0-9.e+-]*+){2,}+ ?\n?")
 _BLOCK_VALUES = 2**18
 
 
-def read_word_vectors(lines: Sequence[str], file_name: str) -> Table | None:
+def read_word_vectors(file: DataFile) -> Table | None:
     """Read a word and its numbers from each line. Return None if the text is something else.
 
     A word may be a number, a quotation mark, a comma or "#", so no rule for tables applies.
     """
-    named = _FILE_NAME.search(file_name) is not None
+    lines, named = file.lines, _FILE_NAME.search(file.path.name) is not None
     if (size := _SIZE.fullmatch(lines[0])) and len(lines) > 1:
         count, width = map(int, size.groups())
         entries = _entries(lines, 1)

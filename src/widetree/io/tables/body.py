@@ -12,7 +12,7 @@ from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers, spans
-from widetree.io.tables.bulk_parser import load_parser, parse_numbers
+from widetree.io.tables.arrow_numbers import load_parser, parse_numbers
 from widetree.io.tables.cells import Notation
 from widetree.io.tables.grid import Grid, trimmed
 

@@ -52,11 +52,10 @@ class Grid:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: Sequence[int]) -> Self:
+    def take(self, chosen: Sequence[int]) -> Self:
         """Return a grid of some of the rows."""
-        return replace(
-            self, rows=[self.rows[at] for at in rows], lines=[self.lines[at] for at in rows]
-        )
+        rows, lines = [self.rows[at] for at in chosen], [self.lines[at] for at in chosen]
+        return replace(self, rows=rows, lines=lines)
 
     def cells(self, row: int) -> list[str]:
         return split(self.rows[row], self.separator)
@@ -65,10 +64,12 @@ class Grid:
         """Return some rows as typed, for a message."""
         return listed([self.rows[row].strip(f"\n {self.separator}") for row in rows])
 
+    def note_on_titles(self, top: int) -> list[str]:
+        return [f"Skipped {self.quote(range(top))} above the table."] if top else []
+
     def follows_blank(self, row: int) -> bool:
-        return row > 0 and self.lines[row] > self.lines[row - 1] + max(
-            1, self.rows[row - 1].count("\n")
-        )
+        height = max(1, self.rows[row - 1].count("\n"))
+        return row > 0 and self.lines[row] > self.lines[row - 1] + height
 
     def sample(self, start: int, stop: int) -> list[list[str]]:
         """Return the cells of some evenly spread rows: fewer when rows are long."""

@@ -1,7 +1,6 @@
 """From a grid and its layout to a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
@@ -11,46 +10,18 @@ from widetree.data.columns import headings
 from widetree.io.tables.body import Body
 from widetree.io.tables.cells import Notation, is_numeral, is_text, label_cells, notation_of
 from widetree.io.tables.grid import Grid
+from widetree.io.tables.layout import Layout
 from widetree.io.tables.stacked_headers import names_from, row_levels
 from widetree.io.tables.table import Table
 from widetree.matrices.quoting import quoted
-
-
-@dataclass(frozen=True)
-class Layout:
-    """The parts of a grid.
-
-    Rows `start` to `stop` hold the data. `header` has a heading for each of `width` columns, or
-    none. Columns before `lead` are not data, and `names` is the one that names the rows. In a
-    `strict` layout, all the others must hold numbers, or those in `data` if it lists any. The
-    columns' annotations are in `label_rows`, or already taken from the header as `labels`.
-    """
-
-    header: Sequence[str]
-    width: int
-    start: int
-    stop: int
-    lead: int
-    names: int | None
-    label_rows: Sequence[int] = ()
-    strict: bool = True
-    ragged: bool = False
-    notes: Sequence[str] = ()
-    data: Sequence[int] = ()
-    labels: Sequence[tuple[str, Sequence[str]]] = ()
-
-    def heading(self, column: int) -> str:
-        return self.header[column].strip() if self.header else ""
 
 
 def parse_table(grid: Grid, layout: Layout, format: str, samples: str | None = None) -> Table:
     """Read the numbers, names and labels that a layout points to."""
     if layout.start >= layout.stop:
         raise InputError("the table is empty: it has no rows of data")
-    sample = [
-        cells + [""] * (layout.width - len(cells))
-        for cells in grid.sample(layout.start, layout.stop)
-    ]
+    sample = grid.sample(layout.start, layout.stop)
+    sample = [cells + [""] * (layout.width - len(cells)) for cells in sample]
     numeric = list(layout.data) or [
         column
         for column in range(layout.lead, layout.width)
@@ -126,12 +97,8 @@ def _row_names(layout: Layout, columns: dict[int, list[str]]) -> tuple[Sequence[
     if column is None:
         return (), None
     names, heading = columns[column], layout.heading(column)
-    groups = len(set(names) - {""})
-    if (
-        layout.strict
-        or 3 * groups > 2 * len(names)
-        or (heading and headings.is_identifier(heading))
-    ):
+    grouped = 3 * len(set(names) - {""}) <= 2 * len(names)
+    if layout.strict or not grouped or (heading and headings.is_identifier(heading)):
         return names, column
     leading = list(takewhile(columns.__contains__, range(column, layout.width)))
     if not (levels := row_levels([columns[at] for at in leading])):

@@ -5,7 +5,6 @@ pandas writes them for a MultiIndex, and people type them with merged cells.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from widetree.data.columns import headings
@@ -19,36 +18,23 @@ from widetree.io.tables.cells import (
     name_pattern,
 )
 from widetree.io.tables.grid import Grid, split, trimmed
+from widetree.io.tables.layout import Layout
 
 _MOST_LEVELS = 6
 _DESIGN = re.compile(r"(?:hour|day|week|minute|rep(?:licate)?|run|visit|plate|lane|donor)s?")
 _SUBJECT = re.compile(r"(?i)sample|subject|patient|cell|run|library")
 
 Level = Sequence[str]
-
-
-@dataclass(frozen=True)
-class StackedHeader:
-    """A header in rows `top` to `stop`, over `lead` columns of row names and then the data.
-
-    `names` has one heading for each column, and `labels` has the levels that are not the names.
-    """
-
-    top: int
-    stop: int
-    lead: int
-    names: list[str]
-    labels: list[tuple[str, Level]]
-    has_index_names: bool
+Labels = Sequence[tuple[str, Level]]
 
 
 def stacked_header(
-    grid: Grid, row: int, margin: int, lead: int, width: int
-) -> StackedHeader | None:
+    grid: Grid, row: int, margin: int, lead: int, width: int, *, indexed: bool = False
+) -> Layout | None:
     """Find a header of several rows that takes in `row`, the first that reaches across the table.
 
     The table starts in column `margin`. Its numbers start at `lead` or later, which is `margin`
-    too if the rows have no names.
+    too if the rows have no names. With `indexed`, only a header that names its index counts.
     """
     first = max(0, row - _MOST_LEVELS)
     rows: list[list[str]] = []
@@ -65,7 +51,21 @@ def stacked_header(
         count, corner = _count_levels(below, margin, lead, ends_at)
         stop = top + count + bool(corner)
         if count > 1 and row < stop < len(grid):
-            return _combined(top, stop, below[:count], corner, lead)
+            if indexed and not corner:
+                return None
+            header, labels, lead = _combined(below[:count], corner, lead)
+            names, notes = margin if lead > margin else None, grid.note_on_titles(top)
+            return Layout(
+                header,
+                width,
+                stop,
+                len(grid),
+                lead,
+                names,
+                strict=False,
+                notes=notes,
+                labels=labels,
+            )
     return None
 
 
@@ -189,26 +189,30 @@ def _is_crossed(upper: Sequence[Level], lower: Level, data: Level) -> bool:
     )
 
 
-def _combined(top: int, stop: int, rows: Sequence[Level], index: Level, lead: int) -> StackedHeader:
+def _combined(rows: Sequence[Level], index: Level, lead: int) -> tuple[Level, Labels, int]:
+    """Return a heading for each column, the levels that are not those, and where data start."""
     lead = max(lead, len(trimmed(list(index))))
     while lead < len(rows[0]) - 1 and not any(row[lead] for row in rows):
         lead += 1
     corners = [_corner(row, lead) for row in rows]
     levels = _spread([row[lead:] for row in rows])
     names, used = names_from(levels)
-    labels: list[tuple[str, Level]] = [
+    labels = [
         (_level_name(corner), [*[""] * lead, *level])
         for number, (corner, level) in enumerate(zip(corners, levels, strict=True))
         if number != used
     ]
     over_index = index or [next(filter(None, cells), "") for cells in zip(*rows[::-1], strict=True)]
-    return StackedHeader(top, stop, lead, [*over_index[:lead], *names], labels, bool(index))
+    return [*over_index[:lead], *names], labels, lead
 
 
 def _spread(levels: Sequence[Level]) -> list[Level]:
     """Repeat a group's name over the blanks that merged cells leave, in all levels but the last."""
     *upper, last = levels
-    return [*(list(accumulate(level, _cell_or_previous)) for level in upper), last]
+    return [
+        *(list(accumulate(level, _cell_or_previous)) for level in upper),
+        last,
+    ]
 
 
 def _cell_or_previous(previous: str, cell: str) -> str:

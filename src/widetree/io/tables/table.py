@@ -8,15 +8,8 @@ from typing import Self
 import numpy as np
 
 from widetree._runtime.arrays import Matrix
-from widetree.data.columns.measurements import (
-    Patterns,
-    as_patterns,
-    columns_at,
-    features_as_annotations,
-    matching,
-    not_data,
-    others,
-)
+from widetree.data.columns.measurements import measurements_of, without_other_samples
+from widetree.data.columns.selection import Selection
 from widetree.data.containers.distance_tables import as_distances
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.quoting import listed
@@ -29,7 +22,8 @@ class Table:
     """Numbers with the names and labels of both axes. An axis without names has none listed.
 
     `samples` is the axis that the format prescribes. In a `plain` table, no format tells which
-    columns of numbers are data, so they are judged.
+    columns of numbers are data, so they are judged. If the reader has applied some of the user's
+    selection, `pending` is the rest.
     """
 
     values: Matrix
@@ -42,17 +36,15 @@ class Table:
     plain: bool = False
     distances: bool = False
     notes: Sequence[str] = ()
+    pending: Selection | None = None
 
     def names(self, axis: str) -> Sequence[str]:
         return self.row_names if axis == "rows" else self.column_names
 
-    def dataset(
-        self, samples: str, source: str, keep: Patterns = None, drop: Patterns = None
-    ) -> Dataset:
+    def dataset(self, samples: str, source: str, selection: Selection) -> Dataset:
         """Return the data with the given axis as samples, less the columns that are not data."""
-        keep, drop = as_patterns("keep", keep), as_patterns("drop", drop)
-        if restored := self._with_kept_labels(keep):
-            return restored.dataset(samples, source, keep, drop)
+        if restored := self._with_kept_labels(selection):
+            return restored.dataset(samples, source, selection)
         notes = list(self.notes)
         if self.plain and self.samples is None:
             for axis, labels in zip(AXES, (self.column_labels, self.row_labels), strict=True):
@@ -64,12 +56,9 @@ class Table:
             parts = self.values.T, self.column_names, self.row_names, self.column_labels
         data = Dataset(*parts, self.distances, source, self.format, notes)
         if samples == "rows" and not self.distances:
-            aside = not_data(
-                data.values, data.feature_names, self.row_labels, keep, drop, judged=self.plain
-            )
-            data = features_as_annotations(data, *aside)
+            data = measurements_of(data, selection, judged=self.plain)
         else:
-            data = self._with_samples_in_columns(data, keep, drop)
+            data = self._with_samples_in_columns(data, selection)
         notes, names = list(data.notes), data.sample_names
         if self.plain and "" in (data.feature_names if samples == "rows" else names):
             notes.append("A column of numbers has no heading, and is read as data.")
@@ -84,12 +73,12 @@ class Table:
             return self
         return replace(self, values=filled, samples="rows", plain=False, distances=True)
 
-    def _with_kept_labels(self, keep: list[str]) -> Self | None:
+    def _with_kept_labels(self, selection: Selection) -> Self | None:
         """Take back the numbers that a reader set aside, if `keep` asks for them by name."""
-        found, numbers = [*self.row_labels], {}
-        for at in sorted({at for pattern in set(keep) - {"*"} for at in matching(pattern, found)}):
+        kept, numbers = selection.kept([*self.row_labels]), {}
+        for heading in filter(kept.__contains__, self.row_labels):
             with suppress(ValueError):
-                numbers[found[at]] = [float(text or "nan") for text in self.row_labels[found[at]]]
+                numbers[heading] = [float(text or "nan") for text in self.row_labels[heading]]
         if not numbers or not self.plain or not self.column_names:
             return None
         return replace(
@@ -102,38 +91,12 @@ class Table:
             },
         )
 
-    def _with_samples_in_columns(self, data: Dataset, keep: list[str], drop: list[str]) -> Dataset:
+    def _with_samples_in_columns(self, data: Dataset, selection: Selection) -> Dataset:
         """Leave out the columns that are not samples, then the rows that describe the samples."""
-        names = data.sample_names
-        rows = [
-            pattern
-            for pattern in drop
-            if not matching(pattern, [*names, *self.row_labels])
-            and matching(pattern, [*self.row_names, *self.column_labels])
-        ]
-        drop = [pattern for pattern in drop if pattern not in rows]
-        aside, notes = not_data(
-            data.values.T, names, self.row_labels, keep, drop, are_samples=True, judged=self.plain
+        of_columns = selection.left_for(
+            [*data.sample_names, *self.row_labels], [*self.row_names, *self.column_labels]
         )
-        if aside:
-            data = _samples_at(data, others(len(names), aside), notes)
-        judged = self.plain and "*" not in keep
-        aside, notes = not_data(
-            data.values, data.feature_names, data.annotations, None, rows, judged=judged, axis="row"
-        )
-        return features_as_annotations(data, aside, notes)
-
-
-def _samples_at(data: Dataset, kept: list[int], notes: Sequence[str]) -> Dataset:
-    names = [data.sample_names[at] for at in kept]
-    values = columns_at(data.values.T, kept).T
-    return replace(
-        data,
-        values=columns_at(values, kept) if data.distances else values,
-        sample_names=names,
-        feature_names=names if data.distances else data.feature_names,
-        annotations={
-            heading: [texts[at] for at in kept] for heading, texts in data.annotations.items()
-        },
-        notes=[*data.notes, *notes],
-    )
+        of_rows = Selection(drop=[one for one in selection.drop if one not in of_columns.drop])
+        data = without_other_samples(data, of_columns, self.row_labels, judged=self.plain)
+        judged = self.plain and "*" not in selection.keep
+        return measurements_of(data, of_rows, judged=judged, axis="row")

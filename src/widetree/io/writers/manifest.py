@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from widetree.io.writers.recognition import main_file, recognise
+from widetree.io.writers.unlisted_files import main_file, recognise
 
 MANIFEST = ".widetree.json"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from widetree._runtime.errors import InputError
 from widetree._runtime.progress import log
 from widetree.io.writers.manifest import MANIFEST, Manifest
-from widetree.io.writers.recognition import remove_abandoned_scratch
 from widetree.io.writers.swap import Swap
+from widetree.io.writers.unlisted_files import remove_abandoned_scratch
 
 _LOCK = ".widetree.lock"
 _REMEDY = "move it, or choose another folder (--out)"

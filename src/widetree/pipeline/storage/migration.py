@@ -143,11 +143,8 @@ def _summary(settings: Document, found: Document) -> str:
 def _tested(significance: Document) -> str:
     if not significance["tests"]:
         return "no evidence of clusters: a test needs at least 4 samples"
-    count, alpha, p_value = (
-        significance["labels"].max(),
-        significance["alpha"],
-        significance["p_value"],
-    )
+    alpha, p_value = significance["alpha"], significance["p_value"]
+    count = significance["labels"].max()
     found = "no evidence of" if count == 1 else f"{count:,} significant"
     return f"{found} clusters at alpha = {alpha:g} (root p = {p_value:.2g})"
 

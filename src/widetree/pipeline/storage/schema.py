@@ -17,6 +17,7 @@ from widetree.diagnosis.pairs import Pair
 from widetree.matrices.checks import is_sparse
 from widetree.matrices.dataset import Dataset, Positions
 from widetree.pipeline.findings import Findings, Silhouettes
+from widetree.pipeline.omitted_values import DatasetWithoutValues, values_are_stored
 from widetree.pipeline.run import Run
 from widetree.pipeline.settings import Settings
 from widetree.pipeline.storage.archive import Document
@@ -37,7 +38,6 @@ from widetree.pipeline.storage.forms import (
     require,
     sequence,
 )
-from widetree.pipeline.storage.stored_data import DatasetWithoutValues, values_are_stored
 from widetree.theory.behaviours import Behaviour
 from widetree.tree.tree import Tree
 
@@ -208,15 +208,8 @@ def _stored_dataset(data: Dataset) -> Document:
 
 def _dataset(stored: Document) -> Dataset:
     samples, features = stored["shape"]
-    described = {
-        "sample_names": stored["sample_names"],
-        "feature_names": stored["feature_names"],
-        "annotations": stored["annotations"],
-        "distances": stored["distances"],
-        "source": stored["source"],
-        "format": stored["format"],
-        "notes": stored["notes"],
-    }
+    keys = "sample_names", "feature_names", "annotations", "distances", "source", "format", "notes"
+    described = {key: stored[key] for key in keys}
     if stored["values"] is None:
         return DatasetWithoutValues((samples, features), **described)
     return Dataset(_values(stored["values"], (samples, features)), **described)

@@ -13,10 +13,10 @@ from widetree.io.tables.cells import (
     is_word,
 )
 from widetree.io.tables.grid import Grid
-from widetree.io.tables.parsing import Layout
+from widetree.io.tables.layout import Layout
 
 
-def without_other_rows(grid: Grid, layout: Layout, judged: Sequence[int]) -> Layout:
+def without_non_data_rows(grid: Grid, layout: Layout, judged: Sequence[int]) -> Layout:
     """Set aside the labels, totals and remarks at either end of the data.
 
     `judged` lists some of the columns that hold numbers.
@@ -50,9 +50,8 @@ def _is_label_row(cells: list[str], margin: int, judged: Sequence[int]) -> bool:
     if headings.is_covariate(cells[margin]):
         return True
     if headings.describes_samples(cells[margin]) and len(set(labels)) <= max(3, len(labels) / 2):
-        return all(len(label) < 4 or is_word(label) for label in labels) and not is_fractional(
-            labels
-        )
+        coded = all(len(label) < 4 or is_word(label) for label in labels)
+        return coded and not is_fractional(labels)
     return len(labels) > 1 and 2 * sum(map(is_label, labels)) > len(labels)
 
 

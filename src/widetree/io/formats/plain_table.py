@@ -1,16 +1,24 @@
-"""Tables of TRUE and FALSE, which are read as 1 and 0."""
+"""Tables of numbers, or of TRUE and FALSE, that follow no particular format."""
 
 from dataclasses import replace
 
 from widetree.io.tables.cells import is_numeral
 from widetree.io.tables.grid import Grid
+from widetree.io.tables.layout_detection import find_layout
+from widetree.io.tables.parsing import parse_table
+from widetree.io.tables.table import Table
 
 _DIGITS = dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero"), "1") | dict.fromkeys(
     ("false", "falsch", "faux", "falso"), "0"
 )
 
 
-def is_truth_table(grid: Grid) -> bool:
+def read_plain_table(grid: Grid, format: str) -> Table:
+    grid, first_data = _with_digits(grid) if _is_truth_table(grid) else (grid, 0)
+    return parse_table(grid, find_layout(grid, first_data), format).or_distances()
+
+
+def _is_truth_table(grid: Grid) -> bool:
     """Say whether truth values outnumber numbers. A few among measurements are labels."""
     cells = grid.cells(len(grid) // 2)[:50] + grid.cells(len(grid) - 1)[:50]
     if not any(map(_digit, cells)):
@@ -19,7 +27,7 @@ def is_truth_table(grid: Grid) -> bool:
     return sum(map(bool, map(_digit, cells))) > sum(map(is_numeral, cells))
 
 
-def with_digits(grid: Grid) -> tuple[Grid, int]:
+def _with_digits(grid: Grid) -> tuple[Grid, int]:
     """Return the grid with 1 and 0 for its truth values, and the first row that had any."""
     rows = []
     for row in grid.rows:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import reserve, reserve_addresses
 from widetree.data.columns import headings
+from widetree.data.columns.selection import Selection
 from widetree.data.containers.frame_layout import split_frame
 from widetree.data.containers.frame_libraries import Frame, from_arrow
-from widetree.data.containers.selection import Selection
 from widetree.io.error_context import library_errors
+from widetree.io.formats.data_file import DataFile
 from widetree.io.tables.cells import Notation
 from widetree.io.tables.grid import Grid
 from widetree.io.tables.table import Table
@@ -26,8 +28,7 @@ _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*(?:[\[{]|-?\d[\d.eE+-]*\s*,))')
 _VECTOR_MARK = re.compile(r"\[\s*-?\d|[01]{20}")
 
 
-def read_parquet(path: Path, selection: Selection) -> tuple[Table, Selection]:
-    """Return the table, and the selection that its columns have yet to undergo."""
+def read_parquet(path: Path, selection: Selection) -> Table:
     reserve_addresses(1.75e9, "reading Parquet")
     from pyarrow import parquet
 
@@ -44,26 +45,20 @@ def read_parquet(path: Path, selection: Selection) -> tuple[Table, Selection]:
     return _as_table(frame, "Parquet", selection)
 
 
-def is_json(lines: Sequence[str], suffix: str) -> bool:
-    named = suffix in (".jsonl", ".ndjson", ".json")
-    return named or _STARTS_AS_JSON.match("".join(line[:100] for line in lines[:3])) is not None
-
-
-def read_json(lines: Sequence[str], selection: Selection) -> tuple[Table, Selection]:
+def read_json(file: DataFile) -> Table | None:
     """Read an object or a list of numbers from each line, or one JSON list of them."""
+    lines, named = file.lines, file.suffix in (".jsonl", ".ndjson", ".json")
+    if not named and not _STARTS_AS_JSON.match("".join(line[:100] for line in lines[:3])):
+        return None
     reserve(2 * sum(map(len, lines)), "reading JSON")
     records = [dict(_fields(record)) for record in _records(lines)]
     names = list(dict.fromkeys(name for record in records for name in record))
     reserve(16 * len(records) * len(names), f"a table of {len(records):,} x {len(names):,} values")
     columns = [[record.get(name) for record in records] for name in names]
     kinds = [set(map(type, cells)) - {type(None)} for cells in columns]
-    frame = Frame(
-        names,
-        {at for at, kind in enumerate(kinds) if kind and kind <= {int, float, bool}},
-        columns.__getitem__,
-        lambda chosen: np.array([columns[at] for at in chosen], np.float64).T,
-    )
-    return _as_table(frame, "JSON Lines", selection, samples="rows")
+    numeric = [at for at, kind in enumerate(kinds) if kind and kind <= {int, float, bool}]
+    frame = _frame(names, columns, {at: columns[at] for at in numeric})
+    return _as_table(frame, "JSON Lines", file.selection, samples="rows")
 
 
 def _records(lines: Sequence[str]) -> Iterator[Any]:
@@ -108,15 +103,20 @@ def separator_beside_lists(lines: Sequence[str]) -> str:
     return next((mark for mark in "\t;," if mark in lines[0]), "")
 
 
-def holds_vectors(grid: Grid) -> bool:
+def _holds_vectors(grid: Grid) -> bool:
     """Say whether a table has a list of numbers, or a long bit string, in a cell."""
     rows = {min(1, len(grid) - 1), len(grid) // 2, len(grid) - 1}
     marked = (grid.cells(row) for row in rows if _VECTOR_MARK.search(grid.rows[row]))
     return sum(any(map(_is_written_vector, cells)) for cells in marked) > len(rows) // 2
 
 
-def read_vector_cells(grid: Grid, format: str, selection: Selection) -> tuple[Table, Selection]:
-    """Read a frame of embeddings or fingerprints that was saved as text."""
+def read_vector_cells(file: DataFile, grid: Grid) -> Table | None:
+    """Read a frame of embeddings or fingerprints that was saved as text or in a sheet.
+
+    Its format is left blank, since it is that of the cells: CSV, for example.
+    """
+    if not _holds_vectors(grid):
+        return None
     reserve(2 * sum(map(len, grid.rows)), "reading the table's vectors")
     rows = [[cell.strip() for cell in grid.cells(row)] for row in range(len(grid))]
     width = len(rows[0])
@@ -133,22 +133,24 @@ def read_vector_cells(grid: Grid, format: str, selection: Selection) -> tuple[Ta
         for at, cells in enumerate(columns)
         if not any(map(_is_written_vector, cells))
     }
-    frame = Frame(
-        names,
-        {at for at, column in numbers.items() if None not in column},
-        columns.__getitem__,
-        lambda chosen: np.array([numbers[at] for at in chosen], np.float64).T,
-    )
-    return _as_table(frame, format, selection)
+    frame = _frame(names, columns, {at: one for at, one in numbers.items() if None not in one})
+    return _as_table(frame, "", file.selection)
 
 
 def _is_written_vector(cell: str) -> bool:
     return _VECTOR_MARK.match(cell.strip()) is not None and is_vector(cell.strip())
 
 
-def _as_table(
-    frame: Frame, format: str, selection: Selection, samples: str | None = None
-) -> tuple[Table, Selection]:
+def _frame(names: list[str], columns: Sequence[Any], numbers: dict[int, Any]) -> Frame:
+    """View lists of cells, of which those in `numbers` have been read as numbers."""
+
+    def matrix(chosen: list[int]) -> Any:
+        return np.array([numbers[at] for at in chosen], np.float64).T
+
+    return Frame(names, numbers.keys(), columns.__getitem__, matrix)
+
+
+def _as_table(frame: Frame, format: str, selection: Selection, samples: str | None = None) -> Table:
     data, left = split_frame(frame, selection)
     names, features = (
         () if isinstance(given, Positions) else given
@@ -156,12 +158,10 @@ def _as_table(
     )
     labels = dict(data.annotations)
     if left is None:
-        table = Table(
-            data.values, format, names, features, labels, samples="rows", notes=data.notes
-        )
-        return table, Selection()
+        parts = data.values, format, names, features, labels
+        return Table(*parts, samples="rows", notes=data.notes, pending=Selection())
     # Rows may be genes, whose names repeat.
     if not names and (ids := next(filter(headings.is_identifier, labels), None)) is not None:
         names = labels.pop(ids)
     table = Table(data.values, format, names, features, labels, samples=samples, plain=True)
-    return table.or_distances(), left
+    return replace(table, pending=left).or_distances()

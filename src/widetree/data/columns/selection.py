@@ -1,11 +1,13 @@
 """The options that say which part of a container holds the data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from fnmatch import fnmatchcase
+from typing import Self, TypeAlias
 
 from widetree._runtime.errors import InputError
-from widetree.data.columns.measurements import Patterns, as_patterns, matching
+
+Patterns: TypeAlias = str | Iterable[str] | None
 
 _HOLDERS = {
     "layer": "AnnData, .npz and 10x data",
@@ -29,7 +31,7 @@ class Selection:
         for option, name in zip(_HOLDERS, (layer, representation), strict=True):
             if not isinstance(name, str | None):
                 raise InputError(f"{option} must be a name; got {type(name).__name__}")
-        return cls(layer, representation, as_patterns("keep", keep), as_patterns("drop", drop))
+        return cls(layer, representation, _as_patterns("keep", keep), _as_patterns("drop", drop))
 
     def refuse(self, *options: str) -> None:
         """Refuse the options that the input has no use for."""
@@ -37,12 +39,15 @@ class Selection:
             if getattr(self, option) is not None:
                 raise InputError(f"{option} applies only to {_HOLDERS[option]}; leave it out")
 
-    def check_patterns(self, headings: Collection[str]) -> None:
-        """Refuse a pattern that matches no column."""
-        for option, patterns in (("keep", self.keep), ("drop", self.drop)):
-            for pattern in patterns:
-                if not matching(pattern, headings):
-                    raise InputError(f"{option} pattern {pattern!r} matches no column")
+    def unmatched(self, headings: Collection[str]) -> list[tuple[str, str]]:
+        """Return each pattern that matches no heading, after the name of its option."""
+        exact = set(headings)
+        return [
+            (option, pattern)
+            for option, patterns in (("keep", self.keep), ("drop", self.drop))
+            for pattern in patterns
+            if pattern not in exact and not matching(pattern, headings)
+        ]
 
     def kept(self, headings: Sequence[str]) -> set[str]:
         """Return the headings that `keep` singles out, which "*" does not."""
@@ -50,12 +55,33 @@ class Selection:
 
     def allowed(self, headings: Sequence[str]) -> set[str]:
         """Return the headings of the columns that may be data."""
-        return _matched(self.keep or ["*"], headings) - _matched(self.drop, headings)
+        kept = _matched(self.keep, headings) if self.keep else set(headings)
+        return kept - _matched(self.drop, headings)
 
     def left_for(self, features: Collection[str], others: Collection[str]) -> Self:
         """Forget the `drop` patterns that match only columns which are already set aside."""
         aside = {one for one in self.drop if matching(one, others) and not matching(one, features)}
         return replace(self, drop=[pattern for pattern in self.drop if pattern not in aside])
+
+
+def matching(pattern: str, names: Collection[str]) -> list[int]:
+    """Find the names that equal a pattern or, if none does, those that fit it."""
+    same = [at for at, name in enumerate(names) if name == pattern]
+    if same and pattern != "*":
+        return same
+    # Headings hold units in brackets more often than patterns hold sets of characters.
+    for reading in (pattern.replace("[", "[[]"), pattern):
+        if found := [at for at, name in enumerate(names) if fnmatchcase(name, reading)]:
+            break
+    return found
+
+
+def _as_patterns(option: str, patterns: Patterns) -> list[str]:
+    if not isinstance(patterns, Iterable | None):
+        raise InputError(f"{option} must be a pattern or a list of patterns; got {patterns!r}")
+    if patterns is None:
+        return []
+    return [patterns] if isinstance(patterns, str) else list(map(str, patterns))
 
 
 def _matched(patterns: Sequence[str], headings: Sequence[str]) -> set[str]:
