@@ -21,8 +21,8 @@ from .io.writers.treeview import write_treeview as write_treeview
 from .matrices.dataset import Dataset as Dataset
 from .matrices.fingerprints import unpack_bits as unpack_bits
 from .pipeline.clustering import cluster as cluster
-from .pipeline.result import Result as Result
 from .pipeline.loading import load as load
+from .pipeline.result import Result as Result
 from .plot.boundaries import plot_boundaries as plot_boundaries
 from .plot.dendrogram import plot_dendrogram as plot_dendrogram
 from .plot.heatmap import plot_heatmap as plot_heatmap
