@@ -47,7 +47,7 @@ class TreeBuilder:
         return Tree.from_linkage(merges, data.sample_names)
 
     def children(self, compared: Floats) -> Ints:
-        """Return the merges for a stack of `Sample.compared`, which is overwritten."""
+        """Return the merges for a stack of `NodeSample.compared`, which is overwritten."""
         compared = self.metric.of_squares(compared, Workers(1))
         squares = self.metric.root or self.method in ON_SQUARES
         return link_stack(compared, self.method, squared=squares)[..., :2].astype(np.int64)

@@ -71,7 +71,7 @@ class Metric:
         """Return the matrix of a few finite rows at once, or None to leave it to `distances`."""
         return None
 
-    def of_squares(self, stack: Floats, workers: Workers) -> Floats:
+    def of_squares(self, stack: Floats, workers: Workers, /) -> Floats:
         """Turn a (b, n, n) stack of squared Euclidean distances into its own, perhaps in place."""
         return stack
 

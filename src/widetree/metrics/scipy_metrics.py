@@ -26,7 +26,7 @@ class ScipyMetric(Metric):
     def __init__(self, rule: str | Callable[..., float]) -> None:
         self.rule: Any = _ALIASES.get(rule, rule) if isinstance(rule, str) else rule
         self.is_function, self.fitted = callable(rule), self.rule in _ALIASES.values()
-        self.name = getattr(rule, "__name__", "a function") if callable(rule) else self.rule
+        self.name = str(getattr(rule, "__name__", "a function") if callable(rule) else self.rule)
         if rule in _OF_SETS or rule in _OF_SHARES:
             self.expects = "sets" if rule in _OF_SETS else "shares"
 
