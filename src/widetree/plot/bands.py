@@ -168,9 +168,9 @@ def _head(panel: Axes, heading: str, size: float, base: float = 0.0) -> None:
     )
 
 
-def _spread(wanted: Floats, widths: Floats, room: float) -> Floats:
+def _spread(wanted: Floats, widths: Floats, total_width: float) -> Floats:
     """Return centres near the wanted ones, in the same order, at which no two boxes overlap."""
     packed = np.cumsum(widths) - widths / 2
     slack = wanted - packed
     rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
-    return np.asarray(packed + np.clip(rising, 0, max(0.0, room - widths.sum())))
+    return np.asarray(packed + np.clip(rising, 0, max(0.0, total_width - widths.sum())))

@@ -20,18 +20,18 @@ def plot_boundaries(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
     With groups, a point is a pair of groups with its 95% intervals. Without, it is a sample,
     compared with the quietest tenth. Below a linkage's line, noise decides where it is placed.
     """
-    plan = boundary_map(diagnosis)
+    chart = boundary_map(diagnosis)
     frame = PanelledAxes(ax, 330, 270)
     ax = frame.ax
-    _draw_points(ax, plan)
-    _draw_regions(ax, plan)
+    _draw_points(ax, chart)
+    _draw_regions(ax, chart)
     ax.set_xscale("function", functions=(_root, _square))
     ax.set_yscale("function", functions=(_root, _square))
     for number, axis in enumerate((ax.xaxis, ax.yaxis)):
-        axis.set_ticks(plan.ticks(number))
+        axis.set_ticks(chart.ticks(number))
         axis.set_major_formatter(FormatStrFormatter("%g"))
-        axis.set_label_text(plan.axis_labels[number], fontsize=_FONT_SIZE)
-    ax.set(xlim=(0, plan.limits[0]), ylim=(0, plan.limits[1]))
+        axis.set_label_text(chart.axis_labels[number], fontsize=_FONT_SIZE)
+    ax.set(xlim=(0, chart.limits[0]), ylim=(0, chart.limits[1]))
     ax.tick_params(labelsize=_FONT_SIZE)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(
@@ -41,19 +41,19 @@ def plot_boundaries(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _draw_points(ax: Axes, plan: BoundaryMap) -> None:
-    first = plan.points[0]
-    if plan.pairs:
-        bars = {"color": first.colour, "linewidth": 1, "alpha": plan.interval_opacity}
-        ax.hlines(first.gaps[:, 1], *plan.intervals[:, 0].T, **bars)  # type: ignore[arg-type]
-        ax.vlines(first.gaps[:, 0], *plan.intervals[:, 1].T, **bars)  # type: ignore[arg-type]
-    for points in plan.points:
+def _draw_points(ax: Axes, chart: BoundaryMap) -> None:
+    first = chart.points[0]
+    if chart.pairs:
+        bars = {"color": first.colour, "linewidth": 1, "alpha": chart.interval_opacity}
+        ax.hlines(first.gaps[:, 1], *chart.intervals[:, 0].T, **bars)  # type: ignore[arg-type]
+        ax.vlines(first.gaps[:, 0], *chart.intervals[:, 1].T, **bars)  # type: ignore[arg-type]
+    for points in chart.points:
         x, y = points.gaps.T
         area = (2 * points.radius) ** 2
         ax.scatter(x, y, area, points.colour, lw=0, clip_on=False, zorder=3, label=points.label)
-    for at in plan.named:
-        text = " / ".join(map(shortened, plan.pairs[at]))
-        leftwards = first.gaps[at, 0] > plan.limits[0] / 4
+    for at in chart.named:
+        text = " / ".join(map(shortened, chart.pairs[at]))
+        leftwards = first.gaps[at, 0] > chart.limits[0] / 4
         ax.annotate(
             text,
             first.gaps[at],
@@ -64,18 +64,18 @@ def _draw_points(ax: Axes, plan: BoundaryMap) -> None:
         )
 
 
-def _draw_regions(ax: Axes, plan: BoundaryMap) -> None:
-    across = np.array([0, plan.limits[0]])
-    for region in plan.regions:
+def _draw_regions(ax: Axes, chart: BoundaryMap) -> None:
+    across = np.array([0, chart.limits[0]])
+    for region in chart.regions:
         below, above, colour = across * region.lower, across * region.upper, region.colour
         ax.fill_between(
             across, below, above, fc=colour, alpha=region.opacity, zorder=0.5, label=region.label
         )
         if region.label:
             ax.plot(across, above, color=colour, linewidth=1.2, zorder=0.7)
-    if plan.chance is not None:
+    if chart.chance is not None:
         label = "noise gap within chance"
-        ax.axvspan(0, plan.chance, fc=palette.UNKNOWN, alpha=0.8, zorder=0.9, label=label)
+        ax.axvspan(0, chart.chance, fc=palette.UNKNOWN, alpha=0.8, zorder=0.9, label=label)
 
 
 def _root(values: Floats) -> Floats:

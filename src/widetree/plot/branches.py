@@ -82,16 +82,16 @@ def draw_p_values(
     ax: Axes,
     layout: TreeLayout,
     p_values: Mapping[int, float],
-    room: tuple[float, float],
+    axes_size: tuple[float, float],
     size: float,
 ) -> None:
-    """Write each p-value that clears those of larger nodes, in axes `room` points in size."""
-    tree = layout.tree
+    """Write each p-value that clears those of larger nodes, given `axes_size` in points."""
+    tree, (width, height) = layout.tree, axes_size
     bottom, top = ax.get_ylim()
-    top += (top - bottom) * 1.4 * size / max(room[1], 3 * size)
+    top += (top - bottom) * 1.4 * size / max(height, 3 * size)
     ax.set_ylim(bottom, top)
     heights = np.concatenate([np.full(tree.n_samples, bottom), tree.heights])
-    across, up = layout.x / layout.width * room[0], (heights - bottom) / (top - bottom) * room[1]
+    across, up = layout.x / layout.width * width, (heights - bottom) / (top - bottom) * height
     stem_tops = up.copy()
     stem_tops[tree.children] = up[tree.n_samples :, None]
 
@@ -105,7 +105,7 @@ def draw_p_values(
         options = []
         for side in (0,) if node == tree.root else (1, -1):
             centre = float(across[node]) + side * (half + 1)
-            if (side == 0 or half <= centre <= room[0] - half) and all(
+            if (side == 0 or half <= centre <= width - half) and all(
                 abs(centre - other) > half + other_half or abs(level - other_level) > 1.2 * size
                 for other, other_level, other_half in written
             ):

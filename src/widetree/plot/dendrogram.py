@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from widetree.plot import bands, branches
-from widetree.plot.frame import PanelledAxes, strip_bare
+from widetree.plot.frame import PanelledAxes, hide_decorations
 from widetree.plot.legends import Legends
 from widetree.plot.lettering import checked_size
 from widetree.plot.strips import strips_for
@@ -40,7 +40,7 @@ def plot_dendrogram(
     p_values = branches.checked_p_values(p_values, tree)
     frame = PanelledAxes(ax, bands.natural_width(layout, sample_names, size), 26 * size)
     ax = frame.ax
-    strip_bare(ax)
+    hide_decorations(ax)
     ax.set_xlim(0, layout.width)
 
     below = (3 + 1.3 * len(strips)) * size
@@ -57,6 +57,6 @@ def plot_dendrogram(
         height = frame.height if frame.grows else max(frame.height - frame.margins()[1], size)
         branches.draw_p_values(ax, layout, p_values, (width, height), size)
     legends.place()
-    frame.entitle(title, size)
+    frame.set_title(title, size)
     frame.fit()
     return ax

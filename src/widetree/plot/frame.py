@@ -61,7 +61,7 @@ class PanelledAxes:
         else:
             along = blended_transform_factory(self.ax.transAxes, points)
             panel = self.ax.inset_axes((0, start, 1, thickness), transform=along, sharex=self.ax)
-        strip_bare(panel)
+        hide_decorations(panel)
         return panel
 
     def from_corner(self, x: int, y: int) -> Transform:
@@ -83,7 +83,7 @@ class PanelledAxes:
         self.ax.xaxis.set_visible(shown)
         return margin
 
-    def entitle(self, title: str | None, size: float) -> None:
+    def set_title(self, title: str | None, size: float) -> None:
         if title:
             self.ax.set_title(
                 title, y=1, pad=self.taken["top"] + size, **literal([title], 1.3 * size)
@@ -120,7 +120,7 @@ class _Inset:
         return Bbox(slot.get_points() + shares * [[1], [-1]])
 
 
-def strip_bare(ax: Axes) -> None:
+def hide_decorations(ax: Axes) -> None:
     """Remove the background, frame, grid and ticks that the style would draw."""
     ax.set_facecolor("none")
     ax.spines[:].set_visible(False)

@@ -14,7 +14,7 @@ from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree.data.containers.conversion import as_dataset
 from widetree.plot import bands, branches, palette
-from widetree.plot.frame import PanelledAxes, strip_bare
+from widetree.plot.frame import PanelledAxes, hide_decorations
 from widetree.plot.heatmap_cells import DEFAULT_FEATURES, HeatmapCells, grid_for
 from widetree.plot.legends import Legends
 from widetree.plot.lettering import checked_size
@@ -67,7 +67,7 @@ def plot_heatmap(
         height = float(np.clip(height, 0.8 * size * rows, 2.2 * size * rows))
     frame = PanelledAxes(ax, width, min(height, bands.LONGEST_SIDE))
     ax = frame.ax
-    strip_bare(ax)
+    hide_decorations(ax)
     _draw_cells(ax, grid, layout, key)
 
     tree_height = (13 if p_values else 10) * size if frame.grows else 0.2 * frame.height
@@ -101,7 +101,7 @@ def plot_heatmap(
         ax.yaxis.set(visible=True, ticks=[], label_position="right")
         ax.set_ylabel(grid.caption, fontsize=size, color=palette.INK, rotation=270, va="bottom")
     legends.place()
-    frame.entitle(title, size)
+    frame.set_title(title, size)
     frame.fit()
     return ax
 

@@ -22,7 +22,7 @@ _RAMP_LINES = 2
 
 
 class Legends:
-    """Built before the rest of a figure, whose room depends on their `width` in points."""
+    """Built before the rest of a figure, whose size depends on their `width` in points."""
 
     def __init__(
         self, frame: PanelledAxes, keys: Sequence[Key], height: float, size: float
@@ -56,12 +56,12 @@ class Legends:
             self._box.set_clip_on(False)
             frame.ax.add_artist(self._box)
 
-    def _columns(self, keys: Sequence[Key], room: int) -> list[list[Artist]]:
+    def _columns(self, keys: Sequence[Key], most_lines: int) -> list[list[Artist]]:
         columns: list[list[Artist]] = [[]]
         used = 0
         for key in keys:
             lines = 1 + (len(key.names) or _RAMP_LINES)
-            if used and used + 1 + lines > room:
+            if used and used + 1 + lines > most_lines:
                 columns.append([])
                 used = 0
             elif used:
@@ -69,18 +69,20 @@ class Legends:
                 used += 1
             if key.heading:
                 columns[-1].append(self._text(key.heading, bold=True))
-            columns[-1].append(self._ramp(key) if key.limits else self._swatches(key, room - 1))
+            columns[-1].append(
+                self._ramp(key) if key.limits else self._swatches(key, most_lines - 1)
+            )
             used += lines
         return columns
 
-    def _swatches(self, key: Key, room: int) -> Artist:
+    def _swatches(self, key: Key, most_lines: int) -> Artist:
         side = 0.95 * self._size
         rows: list[Artist] = []
         for name, colour in zip(key.names, key.colours, strict=True):
             swatch = DrawingArea(side, side, ydescent=0.15 * side)
             swatch.add_artist(Rectangle((0, -0.15 * side), side, side, fc=colour, lw=0))
             rows.append(HPacker(children=[swatch, self._text(name)], pad=0, sep=side / 2))
-        tall = -(-len(rows) // -(-len(rows) // room))
+        tall = -(-len(rows) // -(-len(rows) // most_lines))
         stacks: list[Artist] = [
             VPacker(children=rows[start : start + tall], align="left", pad=0, sep=0.3 * side)
             for start in range(0, len(rows), tall)

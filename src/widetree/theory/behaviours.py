@@ -12,6 +12,7 @@ from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.jit import kernel
 from widetree.matrices.dataset import is_unknown
+from widetree.tree.supplied import as_tree
 from widetree.tree.tree import Tree
 
 
@@ -40,7 +41,7 @@ _MIXED = -1
 
 def behaviour(tree_or_Z: Tree | ArrayLike, groups: Iterable[Any]) -> Behaviour:
     """Label a tree or linkage matrix, given each sample's group as any kind of label."""
-    tree = tree_or_Z if isinstance(tree_or_Z, Tree) else Tree.from_linkage(tree_or_Z)
+    tree = as_tree(tree_or_Z)
     codes = _group_codes(groups, tree.n_samples)
     return BEHAVIOURS[int(classify_stack(tree.to_linkage()[None], codes)[0])]
 

@@ -86,10 +86,10 @@ class Tree:
         """The greatest height at or under each merge: its height, unless heights invert."""
         if (np.diff(self.heights) >= 0).all():
             return self.heights
-        levels = [-math.inf] * self.n_samples
+        peaks = [-math.inf] * self.n_samples
         for (left, right), height in zip(self.children.tolist(), self.heights, strict=True):
-            levels.append(max(height, levels[left], levels[right]))
-        return frozen(np.array(levels[self.n_samples :]))
+            peaks.append(max(height, peaks[left], peaks[right]))
+        return frozen(np.array(peaks[self.n_samples :]))
 
     def members(self, node: int) -> Ints:
         """Return the samples under a node, in leaf order."""
@@ -129,7 +129,9 @@ class Tree:
         if (k is None) == (height is None):
             raise InputError("give either k or height")
         if k is not None:
-            undone = self._undone_for(whole_number("k", k, 1, self.n_samples), min_size)
+            k, undone = whole_number("k", k, 1, self.n_samples), np.zeros(self.n_samples - 1, bool)
+            count = k - 1 if min_size == 1 else self._count_to_undo(k, min_size)
+            undone[self.top_down[:count]] = True
         elif isinstance(height, Real) and not math.isnan(height):
             level = float(height)
             undone = (self.monotone_heights > level) & ~np.isclose(
@@ -182,12 +184,7 @@ class Tree:
         """The merges in the order in which a cut undoes them."""
         return frozen(np.argsort(self.monotone_heights, kind="stable")[::-1])
 
-    def _undone_for(self, k: int, min_size: int) -> Bools:
-        undone = np.zeros(self.n_samples - 1, bool)
-        undone[self.top_down[: k - 1 if min_size == 1 else self._undoings(k, min_size)]] = True
-        return undone
-
-    def _undoings(self, k: int, min_size: int) -> int:
+    def _count_to_undo(self, k: int, min_size: int) -> int:
         """Count the merges to undo for k clusters of at least `min_size`."""
         large_children = (self.sizes[self.children[self.top_down]] >= min_size).sum(axis=1)
         large = self.sizes[self.n_samples + self.top_down] >= min_size

@@ -252,10 +252,10 @@ class Chart {
     for (let run = runAt[this.first]; count > 0 && run <= runAt[this.last]; run++) {
       const label = labels[edges[run]];
       const start = Math.max(this.left, this.xOf(edges[run]));
-      const room = Math.min(this.right, this.xOf(edges[run + 1])) - start;
-      if (label && room >= 6.5 * String(label).length + 1) {
+      const freeWidth = Math.min(this.right, this.xOf(edges[run + 1])) - start;
+      if (label && freeWidth >= 6.5 * String(label).length + 1) {
         const ink = numbers[(label - 1) % numbers.length];
-        this.write(String(label), start + room / 2, this.bandTop + 11, "center", ink);
+        this.write(String(label), start + freeWidth / 2, this.bandTop + 11, "center", ink);
       }
     }
   }
@@ -334,9 +334,9 @@ class Chart {
     this.strips.forEach(({ key }, i) => heading(key.heading, this.stripsTop + i * STRIP_PITCH + 7));
     const yOfRow = (position) => this.heatmapTop + position * this.rowPitch;
     if (this.namesRows) {
-      const room = this.canvas.parentElement.clientWidth - this.right - 6;
+      const freeWidth = this.canvas.parentElement.clientWidth - this.right - 6;
       this.heatmap.rowNames.forEach((name, row) => {
-        this.write(this.fitted(name, room), this.right + 6, yOfRow(row + 0.5), "left");
+        this.write(this.fitted(name, freeWidth), this.right + 6, yOfRow(row + 0.5), "left");
       });
     }
     const { rowTree } = this;
@@ -364,13 +364,13 @@ class Chart {
     this.pen.fillText(text, x, y);
   }
 
-  /** Text that fits in `room` pixels, having lost its middle if need be. */
-  fitted(text, room) {
-    if (this.pen.measureText(text).width <= room) return text;
+  /** Text that fits in `freeWidth` pixels, having lost its middle if need be. */
+  fitted(text, freeWidth) {
+    if (this.pen.measureText(text).width <= freeWidth) return text;
     const letters = Array.from(text);
     for (let kept = Math.min(letters.length >> 1, 24); kept > 0; kept--) {
       const short = `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
-      if (this.pen.measureText(short).width <= room) return short;
+      if (this.pen.measureText(short).width <= freeWidth) return short;
     }
     return "…";
   }

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeAlias, TypedDict, Unpack
@@ -15,6 +15,7 @@ from widetree._runtime.arrays import Floats, Ints, frozen
 from widetree._runtime.errors import InputError
 from widetree.theory.models.covariance import MOST_VARIANCE, Covariance, repeated, repeats
 from widetree.theory.models.distributions import Distribution
+from widetree.theory.models.noise_blocks import noise_blocks
 from widetree.theory.models.parameters import (
     check_lengths,
     checked_dimension,
@@ -23,8 +24,6 @@ from widetree.theory.models.parameters import (
     one_each,
     per_group,
 )
-from widetree.theory.simulation.noise_blocks import noise_blocks
-from widetree.theory.simulation.samplers import sample_groups
 
 # One entry a group, or one value for all groups.
 PerGroup: TypeAlias = ArrayLike | Sequence[ArrayLike]
@@ -34,7 +33,7 @@ _MOST_GAP = 1e150  # its square is finite
 _SMALL_RATIO = 0.01
 
 
-class Law(TypedDict, total=False):
+class NoiseKeywords(TypedDict, total=False):
     """The keywords that choose the noise's distribution."""
 
     distribution: str
@@ -112,7 +111,7 @@ class Mixture:
         dimension: int,
         means: PerGroup = 0,
         variances: ArrayLike = 1,
-        **law: Unpack[Law],
+        **law: Unpack[NoiseKeywords],
     ) -> Self:
         """Group i has the covariance `variances[i]` times the identity."""
         return cls.ar1(sizes, dimension, means, variances, correlations=0, **law)
@@ -124,7 +123,7 @@ class Mixture:
         dimension: int,
         means: PerGroup,
         variances: PerGroup,
-        **law: Unpack[Law],
+        **law: Unpack[NoiseKeywords],
     ) -> Self:
         """Group i has independent features, whose variances are the vector `variances[i]`."""
         sizes = checked_sizes(sizes)
@@ -140,7 +139,7 @@ class Mixture:
         variances: ArrayLike = 1,
         *,
         correlations: ArrayLike,
-        **law: Unpack[Law],
+        **law: Unpack[NoiseKeywords],
     ) -> Self:
         """In group i, features j and k have the correlation `correlations[i] ** abs(j - k)`."""
         sizes = checked_sizes(sizes)
@@ -161,7 +160,7 @@ class Mixture:
         *,
         spikes: PerGroup,
         growth: float = 0.0,
-        **law: Unpack[Law],
+        **law: Unpack[NoiseKeywords],
     ) -> Self:
         """Group i has the eigenvalues `spikes[i] * dimension**growth`, then `variances[i]`."""
         sizes = checked_sizes(sizes)
@@ -180,7 +179,7 @@ class Mixture:
         dimension: int,
         means: PerGroup,
         eigenvalues: PerGroup,
-        **law: Unpack[Law],
+        **law: Unpack[NoiseKeywords],
     ) -> Self:
         """Group i has the eigenvalues `eigenvalues[i]`, then zeros, along axes that all share."""
         sizes, dimension = checked_sizes(sizes), checked_dimension(dimension)
@@ -223,7 +222,7 @@ class Mixture:
     @property
     def groups(self) -> Ints:
         """Each sample's group, from 0, in the order of the rows of `draw`."""
-        return sample_groups(self.sizes)
+        return np.repeat(np.arange(len(self.sizes), dtype=np.int64), self.sizes)
 
     @cached_property
     def mean_gaps(self) -> Floats:
@@ -287,16 +286,10 @@ class Mixture:
         samples = sum(self.sizes)
         memory.reserve(8 * samples * self.dimension, f"a {samples:,} x {self.dimension:,} matrix")
         data = np.empty((samples, self.dimension))
-        for part, noise in self.noise_blocks(seeds.stream(seed), 1):
+        law, rng = (self.distribution, self.covariances), seeds.stream(seed)
+        for part, noise in noise_blocks(*law, self.groups, self.dimension, rng, 1):
             data[:, part] = noise[0] + repeated(self.means, part.start, part.stop)[self.groups]
         return data
-
-    def noise_blocks(
-        self, rng: np.random.Generator, replicates: int
-    ) -> Iterator[tuple[slice, Floats]]:
-        """Yield (features, noise), where noise is (replicates, samples, a few features)."""
-        law = self.distribution, self.covariances
-        return noise_blocks(*law, self.groups, self.dimension, rng, replicates)
 
     def __repr__(self) -> str:
         return (

@@ -115,10 +115,9 @@ def _compare(record: dict[str, str], model: Mixture, simulated: Simulation) -> T
 def _homogeneity(counts: Floats) -> tuple[float, int]:
     """Return Pearson's statistic for two rows of counts, and its degrees of freedom."""
     shares = counts.sum(axis=1, keepdims=True) / counts.sum()
-    counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
-    while counts.shape[1] > 1 and counts[:, 0].sum() * shares.min() < _LEAST_EXPECTED:
-        counts = np.column_stack([counts[:, :2].sum(axis=1), counts[:, 2:]])
+    while counts.shape[1] > 1 and counts.sum(axis=0).min() * shares.min() < _LEAST_EXPECTED:
         counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
+        counts = np.column_stack([counts[:, :2].sum(axis=1), counts[:, 2:]])
     expected = shares * counts.sum(axis=0)
     return float(((counts - expected) ** 2 / expected).sum()), counts.shape[1] - 1
 

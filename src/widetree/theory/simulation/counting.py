@@ -78,7 +78,6 @@ def _count(shared: tuple[Sequence[Experiment], int], task: tuple[int, int, int])
     for batch in spans(replicates, _BATCH_VALUES // experiment.values):
         squared = experiment.sampler.squared_distances(rng, batch.stop - batch.start)
         for row, method in enumerate(experiment.methods):
-            stack = squared if row == len(counts) - 1 else squared.copy()
-            found = classify_stack(link_stack(stack, method, squared=True), groups)
+            found = classify_stack(link_stack(squared.copy(), method, squared=True), groups)
             counts[row] += np.bincount(found, minlength=len(BEHAVIOURS))
     return counts

@@ -8,7 +8,8 @@ from widetree._runtime.arrays import Floats
 from widetree._runtime.errors import TooLargeError
 from widetree.theory.models.covariance import repeated, repeats
 from widetree.theory.models.mixture import Mixture
-from widetree.theory.simulation.samplers import GramSampler, Sampler, add_means, row_products
+from widetree.theory.models.noise_blocks import noise_blocks
+from widetree.theory.simulation.samplers import GramSampler, Sampler, add_means
 
 # The most values in one replicate's data: drawing them takes a second or two.
 MOST_DRAWN = 3 * 10**8
@@ -67,11 +68,11 @@ class DataSampler:
         return self.model.dimension
 
     def squared_distances(self, rng: np.random.Generator, replicates: int) -> Floats:
-        groups = self.model.groups
+        groups, law = self.model.groups, (self.model.distribution, self.model.covariances)
         differences = self.model.means - self.model.means[0]
         gram = np.zeros((replicates, len(groups), len(groups)))
         along = np.zeros((replicates, len(groups), len(differences)))
-        for part, noise in self.model.noise_blocks(rng, replicates):
-            gram += row_products(noise)
+        for part, noise in noise_blocks(*law, groups, self.width, rng, replicates):
+            gram += noise @ noise.mT
             along += noise @ repeated(differences, part.start, part.stop).T
         return add_means(gram, along, self.model.mean_gaps.copy(), groups)

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from widetree._runtime.errors import limited_count, one_of
-from widetree._runtime.workers import Workers
 from widetree.theory.limits.prediction import predict
 from widetree.theory.models.mixture import Mixture, as_mixture
 from widetree.theory.models.parameters import number_between
 from widetree.theory.simulation.counting import MOST_REPLICATES, check_work
 from widetree.theory.simulation.mixture_samplers import is_dimension_free
-from widetree.theory.simulation.probabilities import Simulation, simulate_each
+from widetree.theory.simulation.probabilities import Simulation, simulate
 
 QUANTITIES = ("features", "samples", "gap")
 
@@ -68,21 +68,18 @@ def plan(
     samples = 2 * len(model.sizes) if vary == "samples" else sum(model.sizes)
     check_work(replicates * samples**2)
 
-    def run(candidate: Mixture, count: int, confidence: float) -> Simulation:
-        jobs = [(candidate, [method])]
-        return simulate_each(jobs, count, seed, confidence, Workers(threads, client))[0][0]
-
+    run = partial(simulate, method=method, seed=seed, threads=threads, client=client)
     search = _Bisection(run, target, replicates)
     if vary == "features":
-        return _features(search, model, method, most)
+        return _plan_features(search, model, method, most)
     if vary == "samples":
-        return _samples(search, model, method, most)
-    return _gap(search, model, method)
+        return _plan_samples(search, model, method, most)
+    return _plan_gap(search, model, method)
 
 
 @dataclass
 class _Bisection:
-    run: Callable[[Mixture, int, float], Simulation]
+    run: Callable[..., Simulation]
     target: float
     replicates: int
     tried: list[tuple[Mixture, Simulation]] = field(default_factory=list)
@@ -91,17 +88,17 @@ class _Bisection:
         """Simulate `model`, stopping early when a short run leaves no doubt."""
         count = 50
         while count < self.replicates:
-            short = self.run(model, count, 0.9999)
+            short = self.run(model, replicates=count, confidence=0.9999)
             lower, upper = short.separation_interval
             if not lower < self.target < upper:
                 self.tried.append((model, short))
                 return lower >= self.target
             count *= 4
-        full = self.run(model, self.replicates, 0.95)
+        full = self.run(model, replicates=self.replicates)
         self.tried.append((model, full))
         return full.separation_interval[0] >= self.target
 
-    def edge(
+    def bisect(
         self, build: Callable[[Any], Mixture], good: float, bad: float, precision: float
     ) -> Any:
         """Bisect to the last value that passes. Whole numbers stay whole."""
@@ -112,22 +109,24 @@ class _Bisection:
             good, bad = (middle, bad) if self.passes(build(middle)) else (good, middle)
         return good
 
-    def first(self, build: Callable[[Any], Mixture], ladder: list[Any], precision: float) -> Any:
+    def least_passing(
+        self, build: Callable[[Any], Mixture], ladder: list[Any], precision: float
+    ) -> Any:
         """Return the least value that passes, or None. Success need not rise along the ladder."""
         for step, value in enumerate(ladder):
             if self.passes(build(value)):
-                return self.edge(build, value, ladder[max(step - 1, 0)], precision)
+                return self.bisect(build, value, ladder[max(step - 1, 0)], precision)
         return None
 
     def found(
         self, vary: str, needed: float, model: Mixture, summary: str, at_most: int | None = None
     ) -> Plan:
-        simulation = self.run(model, self.replicates, 0.95)
+        simulation = self.run(model, replicates=self.replicates)
         return Plan(vary, needed, at_most, self.target, summary, model, simulation)
 
     def not_found(self, vary: str, summary: str) -> Plan:
         model, best = max(self.tried, key=lambda each: each[1].separation)
-        simulation = self.run(model, best.replicates, 0.95)
+        simulation = self.run(model, replicates=best.replicates)
         if simulation.separation > 0:
             summary += f" The best that was tried gave {simulation.separation:.1%}."
         return Plan(vary, None, None, self.target, summary, model, simulation)
@@ -136,13 +135,13 @@ class _Bisection:
         return f"for {method} linkage to separate the groups {100 * self.target:g}% of the time"
 
 
-def _features(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
+def _plan_features(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
     least = max(1, *(len(each.spikes) for each in model.covariances))
     if most is None:
         drawn = max(model.dimension, _MOST_DRAWN // sum(model.sizes))
         most = _HUGE_DIMENSION if is_dimension_free(model) else drawn
     most = limited_count("most", most, least, _HUGE_DIMENSION)
-    needed = search.first(model.with_dimension, _ladder(least, most, 3), _PRECISION)
+    needed = search.least_passing(model.with_dimension, _ladder(least, most, 3), _PRECISION)
     goal = search.goal(method)
     if needed is not None:
         summary = f"It takes {needed:,} feature{'s' * (needed > 1)} {goal}."
@@ -160,7 +159,7 @@ def _features(search: _Bisection, model: Mixture, method: str, most: int | None)
     return search.not_found("features", summary)
 
 
-def _samples(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
+def _plan_samples(search: _Bisection, model: Mixture, method: str, most: int | None) -> Plan:
     smallest, total = min(model.sizes), sum(model.sizes)
 
     def build(size: int) -> Mixture:
@@ -169,7 +168,7 @@ def _samples(search: _Bisection, model: Mixture, method: str, most: int | None) 
     most = min(max(_SAMPLES_SEARCHED, total), _MOST_SAMPLES) if most is None else most
     most = limited_count("most", most, sum(build(2).sizes), _MOST_SAMPLES)
     ladder = _ladder(2, max(2, most * smallest // total), 1.5)
-    size, goal = search.first(build, ladder, _PRECISION), search.goal(method)
+    size, goal = search.least_passing(build, ladder, _PRECISION), search.goal(method)
     if size is None:
         summary = f"No number of samples up to {most:,} will do {goal}."
         limit = predict(model, method)
@@ -185,18 +184,21 @@ def _samples(search: _Bisection, model: Mixture, method: str, most: int | None) 
     good, at_most = size, None
     for larger in (step for step in ladder if step > size):
         if not search.passes(build(larger)):
-            at_most = sum(build(search.edge(build, good, larger, 5 * _PRECISION)).sizes)
+            at_most = sum(build(search.bisect(build, good, larger, 5 * _PRECISION)).sizes)
             summary += f" With more than {at_most:,}, the probability falls short again."
             break
         good = larger
     return search.found("samples", sum(sizes), build(size), summary, at_most)
 
 
-def _gap(search: _Bisection, model: Mixture, method: str) -> Plan:
+def _plan_gap(search: _Bisection, model: Mixture, method: str) -> Plan:
     # The search runs up from well inside the noise, to far beyond any threshold.
     low, high = math.sqrt(model.squared_traces.min()) / 1e3, float(model.traces.max()) * 1e6
     ladder = [low * 4**step for step in range(math.ceil(math.log(high / low, 4)))]
-    needed, goal = search.first(model.with_gap, ladder, _PRECISION / 10), search.goal(method)
+    needed, goal = (
+        search.least_passing(model.with_gap, ladder, _PRECISION / 10),
+        search.goal(method),
+    )
     if needed is None:
         return search.not_found("gap", f"No mean gap up to {ladder[-1]:.3g} will do {goal}.")
     shift = math.sqrt(needed / model.dimension)

@@ -15,9 +15,6 @@ from widetree.theory.simulation.wishart import wishart_factors
 # Given a generator and (replicates, samples), returns what each sample's variance is multiplied by.
 ScaleLaw: TypeAlias = Callable[[np.random.Generator, tuple[int, int]], Floats]
 
-# Up to this many samples, BLAS's general product is quicker than its symmetric one.
-_FEW_SAMPLES = 96
-
 
 class Sampler(Protocol):
     """A source of distance matrices, whose samples come group by group."""
@@ -74,7 +71,7 @@ class GramSampler:
         factors[..., factors.shape[2] - explicit :] = noise
         centred = self.means - self.means[0]
         along = noise.reshape(scales.size, explicit) @ centred.T
-        return add_means(row_products(factors), along.reshape(*shape, -1), self._gaps, groups)
+        return add_means(factors @ factors.mT, along.reshape(*shape, -1), self._gaps, groups)
 
     def _explicit_noise(self, rng: np.random.Generator, replicates: int) -> Floats:
         drawn = normals(rng, replicates, len(self._groups), self.loadings.shape[1])
@@ -87,11 +84,6 @@ class GramSampler:
 def sample_groups(sizes: tuple[int, ...]) -> Ints:
     """Return the group of each sample, from 0."""
     return np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
-
-
-def row_products(rows: Floats) -> Floats:
-    """Return the Gram matrix of each matrix in a stack, symmetric up to rounding."""
-    return rows @ (rows.copy() if rows.shape[1] <= _FEW_SAMPLES else rows).mT
 
 
 def add_means(gram: Floats, along: Floats, gaps: Floats, groups: Ints) -> Floats:

@@ -21,6 +21,7 @@ def noise_blocks(
     rng: np.random.Generator,
     replicates: int,
 ) -> Iterator[tuple[slice, Floats]]:
+    """Yield (features, noise), where noise is (replicates, samples, a few features)."""
     shape = replicates, len(groups)
     step = max(256, _BLOCK_VALUES // math.prod(shape))
     scales = np.sqrt(distribution.scales(rng, shape))
