@@ -1,5 +1,7 @@
-"""Runs each page's Python blocks, and its `widetree` commands, in order in an empty folder."""
+"""Runs the examples of each page and each docstring, in order in an empty folder."""
 
+import doctest
+import importlib
 import re
 import shlex
 from pathlib import Path
@@ -12,6 +14,11 @@ from widetree.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES_WITH_EXAMPLES = [
+    ".".join(file.relative_to(ROOT / "src").with_suffix("").parts)
+    for file in sorted((ROOT / "src").rglob("*.py"))
+    if ">>> " in file.read_text()
+]
 
 
 def name_of(page):
@@ -32,6 +39,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+@pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
+def test_docstring_examples_run(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = doctest.testmod(importlib.import_module(module), verbose=False)
+    pyplot.close("all")
+    assert outcome.attempted and not outcome.failed
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_resolve(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -43,7 +58,10 @@ def test_links_resolve(page):
 
 
 def test_the_reference_lists_every_public_name():
-    reference = (ROOT / "docs" / "api.md").read_text()
+    overview = (ROOT / "docs" / "api.md").read_text()
+    pages = "".join(page.read_text() for page in (ROOT / "docs" / "reference").glob("*.md"))
     for name in dir(wt):
         assert getattr(wt, name) is not None
-        assert name.startswith("_") or re.search(rf"`(wt\.)?{name}\b", reference), name
+        if not name.startswith("_"):
+            assert re.search(rf"`(wt\.)?{name}\b", overview), name
+            assert f"::: widetree.{name}\n" in pages, name

@@ -11,11 +11,37 @@ class WidetreeError(Exception):
 
 
 class InputError(WidetreeError, ValueError):
-    """The data or an argument cannot be used."""
+    """The data or an argument cannot be used.
+
+    It is also a `ValueError`. The message names the cause, the place and the option that settles
+    it.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> try:
+    ...     wt.Tree.from_linkage([[0, 1, 0.5, 2]]).cut(3)
+    ... except wt.InputError as error:
+    ...     print(error)
+    k must be a whole number from 1 to 2; got 3
+    """
 
 
 class TooLargeError(WidetreeError, MemoryError):
-    """The job is past the memory budget or a stated limit."""
+    """The job is past the memory budget or a stated limit.
+
+    It is also a `MemoryError`, and is raised before the work begins.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((5, 5), 100)
+    >>> try:
+    ...     wt.simulate(model, "ward", replicates=10**9)
+    ... except wt.TooLargeError as error:
+    ...     print(error)
+    replicates is past the limit of 100,000,000; ask for fewer
+    """
 
 
 class CountTooLargeError(InputError, TooLargeError):
@@ -23,7 +49,18 @@ class CountTooLargeError(InputError, TooLargeError):
 
 
 class MissingExtraError(WidetreeError, ImportError):
-    """An optional dependency is not installed."""
+    """An optional dependency is not installed.
+
+    It is also an `ImportError`. The message gives the command that installs the dependency.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> try:
+    ...     estimator = wt.AgglomerativeClustering()
+    ... except wt.MissingExtraError as error:
+    ...     print(error)
+    """
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

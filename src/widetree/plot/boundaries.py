@@ -15,10 +15,39 @@ _FONT_SIZE = 9
 
 
 def plot_boundaries(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
-    """Plot the difference in mean against the difference in noise, and return the axes.
+    """Plot the difference in mean against the difference in noise.
 
     With groups, a point is a pair of groups with its 95% intervals. Without, it is a sample,
     compared with the quietest tenth. Below a linkage's line, noise decides where it is placed.
+
+    Parameters
+    ----------
+    diagnosis : Diagnosis
+        What `diagnose` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is sized to suit.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn in.
+
+    Raises
+    ------
+    InputError
+        If the diagnosis holds nothing to plot.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Theorems 1 and 2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> ax = wt.plot_boundaries(wt.diagnose(model.draw(), model.groups))
+    >>> ax.figure.savefig("boundaries.png")
     """
     chart = boundary_map(diagnosis)
     frame = PanelledAxes(ax, 330, 270)

@@ -27,12 +27,45 @@ def plot_dendrogram(
     font_size: float = 8.0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a tree, and return the axes, in which leaf i from the left lies at x = i + 0.5.
+    """Draw a tree, with its clusters, annotations and p-values.
 
-    `labels` colours and numbers the clusters, from 1, with 0 for unassigned. `annotations` maps
-    headings to one value a sample, and `p_values` maps nodes to p-values. Sample names appear if
-    they would be legible, unless `sample_names` says otherwise. Without `ax`, a new figure is
-    sized to suit; save it with `ax.figure.savefig("tree.pdf")`.
+    Parameters
+    ----------
+    tree : Tree
+        The tree of the samples.
+    labels : array_like of int, optional
+        Each sample's cluster, from 1, with 0 for unassigned. Clusters are coloured and numbered.
+    annotations : mapping or data frame, optional
+        One value a sample under each heading, drawn as coloured strips.
+    p_values : mapping, optional
+        The p-value to write at each node. One that would collide with a larger node's is left out.
+    sample_names : bool, optional
+        Whether to write the samples' names. By default they appear if they would be legible.
+    legend : bool
+        Whether to draw the keys to the colours.
+    title : str, optional
+        Text above the figure.
+    font_size : float
+        In points, from 1 to 100. Strips, legends and a new figure scale with it.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is sized to suit.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The tree's axes, in which y is the height and leaf i from the left lies at x = i + 0.5.
+
+    Raises
+    ------
+    InputError
+        If `tree` is not a Tree, or the labels, annotations or p-values do not fit it.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+    >>> ax = wt.plot_dendrogram(tree, tree.cut(2), annotations={"Site": ["gut", "gut", "skin"]})
+    >>> ax.figure.savefig("tree.pdf")
     """
     size = checked_size(font_size)
     layout = lay_out(tree, labels)

@@ -44,11 +44,61 @@ def plot_heatmap(
     font_size: float = 8.0,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the most variable features under the samples' tree, and return the cells' axes.
+    """Draw the most variable features under the samples' tree.
 
-    Rows are ordered by Ward linkage on z-scores, and shown as z-scores unless `standardise` is
-    False or the values are binary. A Dataset of distances is drawn as it is. `annotations`
-    defaults to the data's own; the other arguments are those of `plot_dendrogram`.
+    The features are ordered by Ward linkage on their z-scores. A Dataset of distances is drawn as
+    it is, with the tree on both axes.
+
+    Parameters
+    ----------
+    dataset : Dataset, array or data frame
+        The data, with samples in rows.
+    tree : Tree
+        The tree of the samples.
+    labels : array_like of int, optional
+        Each sample's cluster, from 1, with 0 for unassigned. Clusters are coloured and numbered.
+    annotations : mapping or data frame, optional
+        One value a sample under each heading, drawn as coloured strips. The default is the data's
+        own.
+    p_values : mapping, optional
+        The p-value to write at each node. One that would collide with a larger node's is left out.
+    max_features : int
+        How many features to show, up to 5,000: those of greatest variance.
+    standardise : bool, optional
+        Whether to show each feature's z-scores instead of its values. The default is to do so
+        unless the data are binary.
+    cmap : str or matplotlib.colors.Colormap, optional
+        The colours of the cells.
+    sample_names : bool, optional
+        Whether to write the samples' names. By default they appear if they would be legible.
+    feature_names : bool, optional
+        Whether to write the features' names. By default they appear if they would be legible.
+    legend : bool
+        Whether to draw the keys to the colours.
+    title : str, optional
+        Text above the figure.
+    font_size : float
+        In points, from 1 to 100. Strips, legends and a new figure scale with it.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is sized to suit.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The cells' axes.
+
+    Raises
+    ------
+    InputError
+        If the data, labels, annotations or p-values do not fit the tree, or `cmap` is unknown.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> values = [[1.0, 2.0, 9.0], [1.5, 2.0, 8.0], [7.0, 6.0, 1.0]]
+    >>> tree = wt.Tree.from_linkage(wt.linkage(values, "ward"))
+    >>> ax = wt.plot_heatmap(values, tree, tree.cut(2))
+    >>> ax.figure.savefig("heatmap.png")
     """
     size = checked_size(font_size)
     dataset = as_dataset(dataset)

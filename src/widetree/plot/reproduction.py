@@ -59,9 +59,8 @@ def reproduce(
 
     Examples
     --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     len(reproduce(folder, replicates=2).rows)
+    >>> import widetree as wt
+    >>> len(wt.reproduce("reproduction", replicates=2).rows)
     97
     """
     check_output(

@@ -17,12 +17,39 @@ from widetree.tree.tree import Tree
 
 
 class Behaviour(StrEnum):
-    """How a tree treats the groups. X is the group, if any, that is complete before all else."""
+    """How a tree treats known groups. Each member is also a string.
 
-    A = "A"  # every group is a branch of its own, and there is no X
-    A_STAR = "A*"  # every group is a branch of its own, X first
-    B = "B"  # the other samples join X one by one
-    AB = "AB"  # another sample joins X at once, but some pair up later
+    X is the group, if any, that is complete before any other merge.
+
+    Attributes
+    ----------
+    A
+        Every group is a branch of its own, and there is no X.
+    A_STAR
+        "A*": every group is a branch of its own, and X forms first.
+    B
+        The other samples join X one by one, in a chain.
+    AB
+        Another sample joins X at once, but some pair up later.
+    OTHER
+        "other": none of these.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> wt.Behaviour("A*").separates, wt.Behaviour.B == "B"
+    (True, True)
+    """
+
+    A = "A"
+    A_STAR = "A*"
+    B = "B"
+    AB = "AB"
     OTHER = "other"
 
     def __repr__(self) -> str:
@@ -40,7 +67,38 @@ _MIXED = -1
 
 
 def behaviour(tree_or_Z: Tree | ArrayLike, groups: Iterable[Any]) -> Behaviour:
-    """Label a tree or linkage matrix, given each sample's group as any kind of label."""
+    """Say whether a tree separates known groups, or chains one on to another.
+
+    Parameters
+    ----------
+    tree_or_Z : Tree or array_like
+        A tree, or SciPy's linkage matrix.
+    groups : iterable
+        Each sample's group, as any kind of label.
+
+    Returns
+    -------
+    Behaviour
+        A, A*, B, AB or other.
+
+    Raises
+    ------
+    InputError
+        Unless every sample has a label, and there are at least two groups, each of at least two
+        samples.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> wt.behaviour(wt.linkage(model.draw(), "average"), model.groups)
+    'B'
+    """
     tree = as_tree(tree_or_Z)
     codes = _group_codes(groups, tree.n_samples)
     return BEHAVIOURS[int(classify_stack(tree.to_linkage()[None], codes)[0])]

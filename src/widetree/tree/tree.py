@@ -23,10 +23,28 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
-    """A binary tree over named samples. Make one with `Tree.from_linkage`.
+    """An immutable binary tree over named samples. Make one with `Tree.from_linkage`.
 
-    Nodes are numbered as in SciPy: samples are 0 to n - 1, and merge i makes node n + i from
-    `children[i]` at `heights[i]`.
+    Nodes are numbered as in SciPy: samples are 0 to n - 1, and merge i makes node n + i.
+
+    Attributes
+    ----------
+    children : ndarray of int
+        The left and right node of each merge, with shape (n - 1, 2).
+    heights : ndarray of float
+        The height of each merge.
+    names : sequence of str
+        The name of each sample.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> Z = wt.linkage([[0.0], [1.0], [5.0]], "single")
+    >>> tree = wt.Tree.from_linkage(Z, ["a", "b", "c"])
+    >>> tree
+    Tree(3 samples, root at height 4)
+    >>> tree.leaf_order.tolist()
+    [2, 0, 1]
     """
 
     children: Ints
@@ -39,7 +57,31 @@ class Tree:
 
     @classmethod
     def from_linkage(cls, Z: ArrayLike, names: Sequence[str] | None = None) -> Self:
-        """Build a tree from SciPy's linkage matrix."""
+        """Build a tree from SciPy's linkage matrix.
+
+        Parameters
+        ----------
+        Z : array_like
+            A row for each merge: its two nodes, its height and its size.
+        names : sequence of str, optional
+            One name for each sample. The default is their positions, from "0".
+
+        Returns
+        -------
+        Tree
+            The same merges, in the same order.
+
+        Raises
+        ------
+        InputError
+            If `Z` does not describe a tree, or the number of names is wrong.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]]).n_samples
+        3
+        """
         children, heights, sizes = checked_linkage(Z)
         tree = cls(children, heights, as_names("names", names, len(heights) + 1))
         if sizes is not None:
@@ -48,10 +90,12 @@ class Tree:
 
     @property
     def n_samples(self) -> int:
+        """The number of samples, or leaves."""
         return len(self.heights) + 1
 
     @property
     def root(self) -> int:
+        """The number of the node that holds every sample."""
         return 2 * len(self.heights)
 
     @cached_property
@@ -92,7 +136,30 @@ class Tree:
         return frozen(np.array(peaks[self.n_samples :]))
 
     def members(self, node: int) -> Ints:
-        """Return the samples under a node, in leaf order."""
+        """Return the samples under a node.
+
+        Parameters
+        ----------
+        node : int
+            A sample or a merge, from 0 to `root`.
+
+        Returns
+        -------
+        ndarray of int
+            The samples' positions in the data, in leaf order.
+
+        Raises
+        ------
+        InputError
+            If the tree has no such node.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.members(3).tolist()
+        [0, 1]
+        """
         node = whole_number("node", node, 0, self.root)
         return self.leaf_order[self.starts[node] : self.starts[node] + self.sizes[node]]
 
@@ -121,7 +188,8 @@ class Tree:
 
         Examples
         --------
-        >>> tree = Tree.from_linkage([[0, 1, 0.2, 2], [2, 3, 0.9, 3]])
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 0.2, 2], [2, 3, 0.9, 3]])
         >>> tree.cut(height=1 - 0.8).tolist()
         [2, 2, 1]
         """
@@ -142,28 +210,117 @@ class Tree:
         return self.labels_without(undone, min_size)
 
     def labels_without(self, undone: Bools, min_size: int = 1) -> Ints:
-        """Return the clusters left by undoing the marked merges, which include their ancestors."""
+        """Return the clusters that are left when some merges are undone, at whatever heights.
+
+        Parameters
+        ----------
+        undone : ndarray of bool
+            True for each merge to undo. Every merge above a marked one must be marked too.
+        min_size : int
+            Samples in smaller clusters get the label 0.
+
+        Returns
+        -------
+        ndarray of int
+            Each sample's cluster, numbered from 1 in leaf order.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.labels_without(tree.heights > 2).tolist()
+        [2, 2, 1]
+        """
         begins = np.zeros(self.n_samples, np.int64)
         begins[self.starts[self.children[undone, 1]]] = 1
         return without_small(np.cumsum(begins)[self.starts[: self.n_samples]], min_size)
 
     def cut_is_tied(self, k: int) -> bool:
-        """Say whether the cut into k clusters falls between merges of equal height."""
+        """Say whether the cut into k clusters falls between merges of equal height.
+
+        Parameters
+        ----------
+        k : int
+            The number of clusters.
+
+        Returns
+        -------
+        bool
+            True if the heights alone do not settle which merges the cut undoes.
+
+        Raises
+        ------
+        InputError
+            Unless `k` is from 1 to the number of samples.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 1.0, 3]]).cut_is_tied(2)
+        True
+        """
         if whole_number("k", k, 1, self.n_samples) in (1, self.n_samples):
             return False
         kept, undone = self.heights[self.top_down[[k - 1, k - 2]]]
         return math.isclose(kept, undone, rel_tol=_ROUNDING)
 
     def cophenetic(self) -> Floats:
-        """Return the height at which each pair of samples joins, as a condensed vector."""
+        """Return the height at which each pair of samples joins.
+
+        Returns
+        -------
+        ndarray of float
+            A condensed vector, in the order of SciPy's `pdist`.
+
+        Raises
+        ------
+        TooLargeError
+            If the vector does not fit in the memory budget.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.cophenetic().tolist()
+        [1.0, 4.0, 4.0]
+        """
         from widetree.tree.cophenetic import cophenetic
 
         return cophenetic(self.heights, self.starts[self.children[:, 1]], self.starts)
 
     def optimally_ordered(self, distances: ArrayLike, *, threads: int | None = None) -> Self:
-        """Return this tree flipped so that neighbouring leaves' distances have the least sum.
+        """Flip branches so that the distances between neighbouring leaves have the least sum.
 
-        `distances` is a condensed vector or a square matrix.
+        Parameters
+        ----------
+        distances : array_like
+            The distances between the samples, as a condensed vector or a square matrix.
+        threads : int, optional
+            How many threads to use. The default is one for each core.
+
+        Returns
+        -------
+        Tree
+            A tree with the same clusters and heights.
+
+        Raises
+        ------
+        InputError
+            If the distances have the wrong shape or are not finite.
+        TooLargeError
+            If two square matrices of the samples do not fit in the memory budget.
+
+        References
+        ----------
+        Bar-Joseph, Gifford and Jaakkola (2001), "Fast optimal leaf ordering for hierarchical
+        clustering", Bioinformatics 17, supplement 1.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.optimally_ordered([1.0, 5.0, 4.0]).leaf_order.tolist()
+        [2, 1, 0]
         """
         from widetree.tree.ordering import best_flips
 
@@ -172,11 +329,38 @@ class Tree:
         return type(self)(children, self.heights, self.names)
 
     def to_linkage(self) -> Floats:
-        """Return SciPy's linkage matrix."""
+        """Return SciPy's linkage matrix.
+
+        Returns
+        -------
+        ndarray of float
+            A row for each merge: its two nodes, its height and its size.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.to_linkage().tolist()
+        [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 4.0, 3.0]]
+        """
         return np.column_stack([self.children, self.heights, self.sizes[self.n_samples :]])
 
     def to_newick(self) -> str:
-        """Return Newick text. A branch's length is the difference of the heights at its ends."""
+        """Return the tree as Newick text, which tree viewers and phylogenetics packages read.
+
+        Returns
+        -------
+        str
+            A branch's length is the difference of the heights at its ends. Names are quoted only
+            where the format needs it.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> tree = wt.Tree.from_linkage([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
+        >>> tree.to_newick()
+        '(2:4.0,(0:1.0,1:1.0):3.0);'
+        """
         return newick(self.children, self.heights, self.names)
 
     @cached_property

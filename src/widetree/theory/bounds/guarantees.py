@@ -23,10 +23,31 @@ _LOGITS = np.linspace(-30, 30, 21)
 
 @dataclass(frozen=True)
 class Bound:
-    """The probability of `behaviour` is at least `probability`. A stands for A or A*.
+    """A proven lower bound on the probability of a behaviour. `bound` returns it.
 
-    `log_failure` bounds the logarithm of the probability of anything else, and stays informative
-    where `probability` rounds to 1. `constants` are the chosen squared distances per feature.
+    Attributes
+    ----------
+    behaviour : Behaviour
+        B, or A, which here stands for A or A*.
+    probability : float
+        The behaviour is at least this likely. 0 means that the argument says nothing.
+    log_failure : float
+        A bound on the logarithm of the probability of anything else. It stays informative where
+        `probability` rounds to 1.
+    method : str
+        The linkage.
+    tails : str
+        "lemmas" or "exact", as asked for.
+    constants : tuple of float
+        The levels that the argument chose, as squared distances per feature.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> result = wt.bound(model.with_dimension(10**6), "single")
+    >>> result.behaviour, result.probability, result.log_failure < -1000
+    ('B', 1.0, True)
     """
 
     behaviour: Behaviour
@@ -53,9 +74,41 @@ def has_bound(model: Mixture, method: str) -> bool:
 
 
 def bound(model: Mixture, method: str, tails: str = "lemmas") -> Bound:
-    """Bound P(A) above the linkage's threshold, and P(B) below it.
+    """Bound the probability of separation above a linkage's threshold, or of a chain below it.
 
-    `tails` is "lemmas" for Lemmas 2 and 3, or "exact" for the tighter chi-squared tails.
+    Parameters
+    ----------
+    model : Mixture
+        Two isotropic Gaussian groups.
+    method : str
+        The linkage: "single", "complete", "average", "weighted" or "ward".
+    tails : {"lemmas", "exact"}
+        Use Lemmas 2 and 3, or the tighter chi-squared tails.
+
+    Returns
+    -------
+    Bound
+        The behaviour, and a probability that it is sure to reach.
+
+    Raises
+    ------
+    InputError
+        For any other model or linkage.
+    TooLargeError
+        If Ward's bound would sum more than 250,000 terms.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, proofs of Theorems 1 and 2, with the
+    corrections that the page on theory lists.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> wt.bound(model, "single", tails="exact").probability > 0.95
+    True
     """
     method, tails = one_of("method", method, BOUNDED_METHODS), one_of("tails", tails, TAILS)
     groups = TwoGroups.of(model)
@@ -77,11 +130,48 @@ def bound(model: Mixture, method: str, tails: str = "lemmas") -> Bound:
 def lemma_4(
     model: Mixture, a1: float, a2: float, a3: float, a4: float, tails: str = "lemmas"
 ) -> tuple[float, ...]:
-    """Bound the logarithms of the probabilities (A.9) to (A.12), for Ward's squared distances.
+    """Bound the chances of the four unlucky events in the proof for Ward's linkage.
 
-    Per feature, these are: that two parts of X are more than `a1` apart; that a part of X is
-    within `a2` of a sample of Y; that X with part of Y is more than `a3` from another sample of Y;
-    and that two parts of Y are within `a4`.
+    X is the quieter group and Y the other. The levels are Ward's squared distances per feature.
+
+    Parameters
+    ----------
+    model : Mixture
+        Two isotropic Gaussian groups.
+    a1 : float
+        The first event is that two parts of X are more than this apart.
+    a2 : float
+        The second is that a part of X is within this of a sample of Y.
+    a3 : float
+        The third is that X with part of Y is more than this from another sample of Y.
+    a4 : float
+        The fourth is that two parts of Y are within this.
+    tails : {"lemmas", "exact"}
+        Use Lemmas 2 and 3, or the tighter chi-squared tails.
+
+    Returns
+    -------
+    tuple of float
+        Upper bounds on the natural logarithms of the four probabilities.
+
+    Raises
+    ------
+    InputError
+        For any other model, or a level that is not positive.
+    TooLargeError
+        If a group has more than 250,000 samples.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Lemma 4, (A.9) to (A.12).
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> [log < -5 for log in wt.lemma_4(model, 3, 4, 12, 5)]
+    [True, True, True, True]
     """
     groups, tails = TwoGroups.of(model), one_of("tails", tails, TAILS)
     events = (

@@ -17,7 +17,36 @@ _REACH = 12.0  # in standard deviations of the integrand's peak
 
 
 def lemma_1(t: float, second_moments: float) -> float:
-    """Bound log P(sum(W - EW) <= -t) for independent W >= 0 with sum(E W^2) = `second_moments`."""
+    """Bound the chance that a sum of independent variables W >= 0 falls short of its mean.
+
+    Parameters
+    ----------
+    t : float
+        The shortfall.
+    second_moments : float
+        The sum of E W^2 over the variables.
+
+    Returns
+    -------
+    float
+        An upper bound on log P(sum(W - EW) <= -t).
+
+    Raises
+    ------
+    InputError
+        Unless both numbers are positive.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Lemma 1.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> wt.lemma_1(10, 25)
+    -2.0
+    """
     t = number_between("t", t, 0, math.inf)
     return float(_lemma_1(t, number_between("second_moments", second_moments, 0, math.inf)))
 
@@ -29,9 +58,41 @@ def lemma_2(
     mean_square: float = 0.0,
     mean_fourth: float | None = None,
 ) -> float:
-    """Bound log P(|X|^2 < a d), for `a` below `variance + mean_square`.
+    """Bound the lower tail of |X|^2, for X normal with mean mu and independent features.
 
-    `mean_square` and `mean_fourth` average mu^2 and mu^4 over the features; by default mu is even.
+    Parameters
+    ----------
+    a : float
+        The level per feature, above 0 and below `variance + mean_square`.
+    dimension : int
+        The number of features, d.
+    variance : float
+        The variance of each feature of X.
+    mean_square : float
+        The average of mu^2 over the features.
+    mean_fourth : float, optional
+        The average of mu^4 over the features. By default mu is the same in all.
+
+    Returns
+    -------
+    float
+        An upper bound on log P(|X|^2 < a d).
+
+    Raises
+    ------
+    InputError
+        If a number is out of its range.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Lemma 2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> round(wt.lemma_2(0.5, 120, 1), 6)
+    -5.0
     """
     _check(dimension, variance, mean_square)
     number_between("a", a, 0, variance + mean_square)
@@ -42,9 +103,41 @@ def lemma_2(
 
 
 def lemma_3(a: float, dimension: int, variance: float, mean_square: float = 0.0) -> float:
-    """Bound log P(|X|^2 > a d), for `a` above `variance + mean_square`.
+    """Bound the upper tail of |X|^2, for X normal with mean mu and independent features.
 
-    This is half the printed exponent, which is not a bound.
+    This is half the exponent printed in the paper, which is not a bound.
+
+    Parameters
+    ----------
+    a : float
+        The level per feature, above `variance + mean_square`.
+    dimension : int
+        The number of features, d.
+    variance : float
+        The variance of each feature of X.
+    mean_square : float
+        The average of mu^2 over the features.
+
+    Returns
+    -------
+    float
+        An upper bound on log P(|X|^2 > a d).
+
+    Raises
+    ------
+    InputError
+        If a number is out of its range.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Lemma 3.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> round(wt.lemma_3(2, 100, 1), 2)
+    -15.34
     """
     _check(dimension, variance, mean_square)
     number_between("a", a, variance + mean_square, math.inf)
@@ -54,7 +147,39 @@ def lemma_3(a: float, dimension: int, variance: float, mean_square: float = 0.0)
 def log_tail(
     a: float, dimension: int, variance: float, mean_square: float = 0.0, *, upper: bool
 ) -> float:
-    """Return log P(|X|^2 > a d) if `upper`, and otherwise log P(|X|^2 < a d)."""
+    """Return an exact tail of |X|^2, for X normal with mean mu and independent features.
+
+    It stays accurate where the probability itself would round to 0.
+
+    Parameters
+    ----------
+    a : float
+        The level per feature, above 0.
+    dimension : int
+        The number of features, d.
+    variance : float
+        The variance of each feature of X.
+    mean_square : float
+        The average of mu^2 over the features.
+    upper : bool
+        Whether to take the upper tail.
+
+    Returns
+    -------
+    float
+        log P(|X|^2 > a d) if `upper`, and otherwise log P(|X|^2 < a d).
+
+    Raises
+    ------
+    InputError
+        If a number is out of its range.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> round(wt.log_tail(3, 2, 1, upper=True), 6)
+    -3.0
+    """
     _check(dimension, variance, mean_square)
     number_between("a", a, 0, math.inf)
     return float(exact_tails(a, dimension, variance, mean_square, upper))

@@ -12,10 +12,36 @@ from widetree.theory.models.parameters import number_between
 
 
 def asymptotic_setting(alpha: float, beta: float) -> str:
-    """Name the first paper's setting for groups of d**alpha and d**beta samples.
+    """Name the asymptotic setting of groups that grow with the dimension d.
 
-    In A1 the dimension is fixed, which an infinite exponent stands for. In A2, A3 and A4 the
-    samples grow faster than it, as fast, and more slowly. In A5 the samples are fixed.
+    Parameters
+    ----------
+    alpha : float
+        The quieter group has `d**alpha` samples.
+    beta : float
+        The other group has `d**beta` samples.
+
+    Returns
+    -------
+    str
+        "A1" if an exponent is infinite, which stands for a fixed dimension. "A2", "A3" or "A4" if
+        the samples grow faster than d, as fast, or more slowly. "A5" if they are fixed.
+
+    Raises
+    ------
+    InputError
+        If an exponent is negative or not a number.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> wt.asymptotic_setting(0.2, 0.5)
+    'A4'
     """
     for name, value in (("alpha", alpha), ("beta", beta)):
         if not (isinstance(value, Real) and float(value) >= 0):
@@ -29,9 +55,37 @@ def asymptotic_setting(alpha: float, beta: float) -> str:
 
 
 def ward_region(alpha: float, beta: float, equal_means: bool) -> Behaviour | None:
-    """Return Theorem 2's limit below Ward's threshold, B or AB, or None in the gap between them.
+    """Say how Ward's linkage fails below its threshold, when groups grow with the dimension d.
 
-    The quieter group has d**alpha samples and the other d**beta.
+    Parameters
+    ----------
+    alpha : float
+        The quieter group has `d**alpha` samples.
+    beta : float
+        The other group has `d**beta` samples.
+    equal_means : bool
+        Whether the two groups have the same mean.
+
+    Returns
+    -------
+    Behaviour or None
+        B or AB, or None in the gap that the theorem leaves between them.
+
+    Raises
+    ------
+    InputError
+        Unless both exponents are at least 0 and below 1.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Theorem 2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> wt.ward_region(0.1, 0.2, equal_means=False), wt.ward_region(0.1, 0.9, equal_means=False)
+    ('B', 'AB')
     """
     asymptotic_setting(alpha, beta)
     number_between("the larger of alpha and beta", max(alpha, beta), -1, 1)

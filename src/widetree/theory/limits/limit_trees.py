@@ -21,9 +21,25 @@ _GROUP_JITTER, _SAMPLE_JITTER = 1e-10, 1e-12
 class LimitTree:
     """A limit tree, and what changes when the ties of its distances are broken in other ways.
 
-    Samples of one group are always interchangeable. `tied` says that the way in which the groups
-    join is left to chance too. `separated` says of each group whether it is a branch of its own,
-    or None where that is left to chance.
+    `limit_tree` returns it. Samples of one group are always interchangeable.
+
+    Attributes
+    ----------
+    tree : Tree
+        The tree of the limit distances.
+    possible : tuple of Behaviour
+        The behaviours found as the ties are broken.
+    separated : tuple of bool or None
+        Whether each group is a branch of its own, or None where that is left to chance.
+    tied : bool
+        Whether the way in which the groups join is left to chance too.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> wt.limit_tree(model, "average").possible
+    ('B',)
     """
 
     tree: Tree
@@ -33,7 +49,37 @@ class LimitTree:
 
 
 def limit_tree(model: Mixture, method: str) -> LimitTree:
-    """Link the limit of the squared distances: tr(Sigma_i) + tr(Sigma_j) + |mu_i - mu_j|^2."""
+    """Build the tree that a model's samples give as the dimension grows.
+
+    It links the limit of the squared distances, tr(Sigma_i) + tr(Sigma_j) + |mu_i - mu_j|^2, and
+    links it again with tiny changes to find ties.
+
+    Parameters
+    ----------
+    model : Mixture
+        The groups, with their means and covariances.
+    method : str
+        The linkage: "single", "complete", "average", "weighted", "centroid", "median" or "ward".
+
+    Returns
+    -------
+    LimitTree
+        The tree, and which of its features are left to chance.
+
+    Raises
+    ------
+    InputError
+        If `model` is not a Mixture or the linkage is unknown.
+    TooLargeError
+        If the samples' distances do not fit in the memory budget.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> three = wt.Mixture.isotropic((5, 6, 7), 10**6, means=(0, 3, 4), variances=(1, 2, 10))
+    >>> wt.limit_tree(three, "average").separated
+    (True, True, False)
+    """
     method, samples = one_of("method", method, METHODS), sum(as_mixture(model).sizes)
     memory.reserve(56 * samples**2, f"the limit tree of {samples:,} samples")
     groups, rng = model.groups, seeds.stream(0)

@@ -22,11 +22,40 @@ _ROUNDING = 1e-14
 
 @dataclass(frozen=True)
 class Prediction:
-    """A limit behaviour, and why.
+    """A limit behaviour, and why. `predict` returns it.
 
-    `margin` is `mean_gap - threshold`, for the two groups in `pair`: those with the least margin,
-    the quieter first. `possible` lists the behaviours that can occur in the limit, and `limit`
-    holds the limit tree of three or more groups.
+    Attributes
+    ----------
+    behaviour : Behaviour or "undetermined"
+        What the tree does in the limit.
+    method : str
+        The linkage.
+    threshold : float
+        The mean gap that the groups in `pair` need to be separated.
+    mean_gap : float
+        The squared distance between their means.
+    margin : float
+        `mean_gap - threshold`.
+    theorem : str
+        The source of the prediction.
+    setting : str
+        The asymptotic setting, from "A1" to "A5".
+    pair : tuple of int
+        The two groups with the least margin, the quieter first.
+    possible : tuple of Behaviour
+        The behaviours that can occur in the limit.
+    notes : tuple of str
+        Caveats, such as an assumption that fails.
+    limit : LimitTree or None
+        The limit tree, for three or more groups.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> prediction = wt.predict(model, "average")
+    >>> prediction.mean_gap, prediction.threshold, prediction.margin
+    (1000.0, 3000.0, -2000.0)
     """
 
     behaviour: Behaviour | Literal["undetermined"]
@@ -43,9 +72,45 @@ class Prediction:
 
 
 def predict(model: Mixture, method: str, *, alpha: float = 0, beta: float = 0) -> Prediction:
-    """Return the limit as the dimension d grows, with the mean gaps and traces in proportion.
+    """Say whether a linkage separates a model's groups as the dimension d grows.
 
-    The quieter group has d**alpha samples and the other d**beta: by default, fixed numbers.
+    The mean gaps and traces grow in proportion to d. By default the numbers of samples are fixed.
+
+    Parameters
+    ----------
+    model : Mixture
+        The groups, with their means and covariances.
+    method : str
+        The linkage: "single", "complete", "average", "weighted", "centroid", "median" or "ward".
+    alpha : float
+        The quieter group has `d**alpha` samples.
+    beta : float
+        The other group has `d**beta` samples.
+
+    Returns
+    -------
+    Prediction
+        The behaviour, the threshold that decides it and the theorem behind it.
+
+    Raises
+    ------
+    InputError
+        If `model` is not a Mixture, the linkage is unknown or an exponent is negative.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Theorems 1 and 2.
+
+    Egashira, Yata and Aoshima, "Hierarchical clustering and its asymptotic behaviors in
+    high-dimensional settings", Theorems 3.1 and 3.2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> wt.predict(model, "average").behaviour, wt.predict(model, "ward").behaviour
+    ('B', 'A*')
     """
     model, method = as_mixture(model), one_of("method", method, METHODS)
     setting = asymptotic_setting(alpha, beta)

@@ -16,11 +16,30 @@ LEAST_VARIANCE, MOST_VARIANCE = 1e-100, 1e100
 
 @dataclass(frozen=True, eq=False, init=False)
 class Covariance:
-    """A diagonal, spiked or AR(1) covariance.
+    """A diagonal, spiked or AR(1) covariance, for one group of a `Mixture`.
 
-    `variances` repeats along the features. `spikes`, times the dimension to the power `growth`,
-    replace the first variances. With a `correlation`, features i and j have that correlation to
-    the power |i - j|.
+    Parameters
+    ----------
+    variances : float or sequence of float
+        The features' variances, or one for all.
+    spikes : sequence of float
+        These replace the first variances.
+    growth : float
+        The spikes are multiplied by the dimension to this power, which is between -2 and 2.
+    correlation : float
+        Features i and j have this correlation to the power `abs(i - j)`.
+
+    Raises
+    ------
+    InputError
+        If a number is out of range, all variances are 0, or a correlation comes with spikes or
+        unequal variances.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> wt.Covariance(1, spikes=[50]).trace(100)
+    149.0
     """
 
     variances: Floats
@@ -58,17 +77,73 @@ class Covariance:
         return bool(self.variances.min() == self.variances.max())
 
     def diagonal(self, start: int, stop: int, dimension: int) -> Floats:
-        """Return the variances of the features from `start` to `stop`."""
+        """Return the variances of a range of features.
+
+        Parameters
+        ----------
+        start : int
+            The first feature.
+        stop : int
+            One past the last feature.
+        dimension : int
+            The number of features, d.
+
+        Returns
+        -------
+        ndarray of float
+            One variance for each feature in the range.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Covariance(1, spikes=[50]).diagonal(0, 3, 100).tolist()
+        [50.0, 1.0, 1.0]
+        """
         diagonal = repeated(self.variances, start, stop)
         spikes = self._spikes_at(dimension)[start:stop]
         diagonal[: len(spikes)] = spikes
         return diagonal
 
     def trace(self, dimension: int) -> float:
+        """Return tr(Sigma), the total variance.
+
+        Parameters
+        ----------
+        dimension : int
+            The number of features, d.
+
+        Returns
+        -------
+        float
+            The sum of the eigenvalues.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Covariance(2).trace(100)
+        200.0
+        """
         return self._power_sum(dimension, 1)
 
     def squared_trace(self, dimension: int) -> float:
-        """Return tr(Sigma^2)."""
+        """Return tr(Sigma^2), which sets how much squared distances vary.
+
+        Parameters
+        ----------
+        dimension : int
+            The number of features, d.
+
+        Returns
+        -------
+        float
+            The sum of the squared eigenvalues.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Covariance(2).squared_trace(100)
+        400.0
+        """
         ratio = self.correlation**2
         if ratio == 0:
             return self._power_sum(dimension, 2)
@@ -78,7 +153,21 @@ class Covariance:
     def kurtosis_weight(self, dimension: int) -> float:
         """Return what the entries' excess kurtosis is multiplied by in Var |x - mu|^2.
 
-        That is the sum of the fourth powers of the column norms of the Cholesky factor.
+        Parameters
+        ----------
+        dimension : int
+            The number of features, d.
+
+        Returns
+        -------
+        float
+            The sum of the fourth powers of the column norms of the Cholesky factor.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Covariance(2).kurtosis_weight(100)
+        400.0
         """
         ratio = self.correlation**2
         if ratio == 0:

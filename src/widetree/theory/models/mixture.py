@@ -62,10 +62,47 @@ class Conditions:
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Mixture:
-    """Groups of `sizes` samples in `dimension` features.
+    """A model of data: groups of samples, each with a mean and a covariance.
 
-    Each entry of `means` is a vector, or one number for all features. The rows of the `means`
-    attribute repeat along the features. Every distribution is scaled to the given covariances.
+    `isotropic`, `diagonal`, `ar1`, `spiked` and `spectra` build the usual kinds. The rows of the
+    `means` attribute repeat along the features.
+
+    Parameters
+    ----------
+    sizes : iterable of int
+        The number of samples in each group: at least two groups of at least two.
+    dimension : int
+        The number of features, d.
+    means : float or sequence
+        Each group's mean, as a vector or as one number for all features. A lone number serves all
+        groups.
+    covariances : Covariance or sequence of Covariance
+        One for each group, or one for all.
+    distribution : str
+        "gaussian", the multivariate "t", or independent entries that are "uniform", "laplace",
+        "exponential" or "independent-t". Each is scaled to the given covariances.
+    degrees_of_freedom : float, optional
+        Above 2. Only the two t distributions take it, and they need it.
+
+    Raises
+    ------
+    InputError
+        If a number is out of range, or a list does not fit the groups or the dimension.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479.
+
+    Egashira, Yata and Aoshima, "Hierarchical clustering and its asymptotic behaviors in
+    high-dimensional settings".
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture((5, 8), 100, (0, 1), [wt.Covariance(1), wt.Covariance(1, spikes=[9])])
+    >>> model.mean_gap, model.traces.tolist()
+    (100.0, [100.0, 108.0])
     """
 
     sizes: tuple[int, ...]
@@ -113,7 +150,38 @@ class Mixture:
         variances: ArrayLike = 1,
         **law: Unpack[NoiseKeywords],
     ) -> Self:
-        """Group i has the covariance `variances[i]` times the identity."""
+        """Build groups whose features are independent and equally variable.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+        dimension : int
+            The number of features, d.
+        means : float or sequence
+            Each group's mean, as a vector or as one number for all features. A lone number serves
+            all groups.
+        variances : float or sequence of float
+            Each group's variance in every feature, or one for all groups.
+        **law
+            `distribution` and `degrees_of_freedom`, as for `Mixture`.
+
+        Returns
+        -------
+        Mixture
+            Group i has the covariance `variances[i]` times the identity.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or a list does not fit the groups or the dimension.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.isotropic((5, 8), 100, means=(0, 1), variances=(1, 4)).traces.tolist()
+        [100.0, 400.0]
+        """
         return cls.ar1(sizes, dimension, means, variances, correlations=0, **law)
 
     @classmethod
@@ -125,7 +193,38 @@ class Mixture:
         variances: PerGroup,
         **law: Unpack[NoiseKeywords],
     ) -> Self:
-        """Group i has independent features, whose variances are the vector `variances[i]`."""
+        """Build groups whose features are independent, each with a variance of its own.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+        dimension : int
+            The number of features, d.
+        means : float or sequence
+            Each group's mean, as a vector or as one number for all features. A lone number serves
+            all groups.
+        variances : sequence
+            For each group, a vector with one variance a feature, or one number for all.
+        **law
+            `distribution` and `degrees_of_freedom`, as for `Mixture`.
+
+        Returns
+        -------
+        Mixture
+            Group i has `variances[i]` on the diagonal of its covariance.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or a list does not fit the groups or the dimension.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.diagonal((5, 8), 3, (0, 1), [[1, 2, 3], 1]).traces.tolist()
+        [6.0, 3.0]
+        """
         sizes = checked_sizes(sizes)
         covariances = [Covariance(row) for row in per_group("variances", variances, len(sizes))]
         return cls(sizes, dimension, means, covariances, **law)
@@ -141,7 +240,40 @@ class Mixture:
         correlations: ArrayLike,
         **law: Unpack[NoiseKeywords],
     ) -> Self:
-        """In group i, features j and k have the correlation `correlations[i] ** abs(j - k)`."""
+        """Build groups whose neighbouring features are correlated.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+        dimension : int
+            The number of features, d.
+        means : float or sequence
+            Each group's mean, as a vector or as one number for all features. A lone number serves
+            all groups.
+        variances : float or sequence of float
+            Each group's variance in every feature, or one for all groups.
+        correlations : float or sequence of float
+            Each group's correlation between neighbouring features, or one for all groups.
+        **law
+            `distribution` and `degrees_of_freedom`, as for `Mixture`.
+
+        Returns
+        -------
+        Mixture
+            In group i, features j and k have the correlation `correlations[i] ** abs(j - k)`.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or a list does not fit the groups or the dimension.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.ar1((5, 8), 100, correlations=(0, 0.5)).squared_traces.round().tolist()
+        [100.0, 166.0]
+        """
         sizes = checked_sizes(sizes)
         levels = one_each("variances", variances, len(sizes))
         steps = one_each("correlations", correlations, len(sizes))
@@ -162,7 +294,42 @@ class Mixture:
         growth: float = 0.0,
         **law: Unpack[NoiseKeywords],
     ) -> Self:
-        """Group i has the eigenvalues `spikes[i] * dimension**growth`, then `variances[i]`."""
+        """Build groups in which a few directions vary much more than the rest.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+        dimension : int
+            The number of features, d.
+        means : float or sequence
+            Each group's mean, as a vector or as one number for all features. A lone number serves
+            all groups.
+        variances : float or sequence of float
+            Each group's variance in every feature, or one for all groups.
+        spikes : float or sequence
+            Each group's first eigenvalues. They lie along the first features.
+        growth : float
+            The spikes are multiplied by the dimension to this power.
+        **law
+            `distribution` and `degrees_of_freedom`, as for `Mixture`.
+
+        Returns
+        -------
+        Mixture
+            Group i has the eigenvalues `spikes[i] * dimension**growth`, then `variances[i]`.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or a list does not fit the groups or the dimension.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.spiked((5, 8), 100, spikes=[[50], [20, 10]]).traces.tolist()
+        [149.0, 128.0]
+        """
         sizes = checked_sizes(sizes)
         levels = one_each("variances", variances, len(sizes))
         rows = per_group("spikes", spikes, len(sizes))
@@ -181,7 +348,40 @@ class Mixture:
         eigenvalues: PerGroup,
         **law: Unpack[NoiseKeywords],
     ) -> Self:
-        """Group i has the eigenvalues `eigenvalues[i]`, then zeros, along axes that all share."""
+        """Build groups from the eigenvalues of their covariances, along axes that all share.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+        dimension : int
+            The number of features, d.
+        means : float or sequence
+            Each group's mean, as a vector or as one number for all features. A lone number serves
+            all groups.
+        eigenvalues : sequence
+            For each group, up to `dimension` eigenvalues.
+        **law
+            `distribution` and `degrees_of_freedom`, as for `Mixture`.
+
+        Returns
+        -------
+        Mixture
+            Group i has the eigenvalues `eigenvalues[i]`, then zeros.
+
+        Raises
+        ------
+        InputError
+            If a number is out of range, or a list does not fit the groups or the dimension.
+        TooLargeError
+            If a vector of `dimension` numbers for each group does not fit in the memory budget.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.spectra((5, 8), 100, (0, 1), [[3, 2], [9]]).traces.tolist()
+        [5.0, 9.0]
+        """
         sizes, dimension = checked_sizes(sizes), checked_dimension(dimension)
         memory.reserve(16 * dimension * len(sizes), f"spectra of {dimension:,} eigenvalues")
         rows = [
@@ -196,20 +396,85 @@ class Mixture:
         return cls.diagonal(sizes, dimension, means, padded, **law)
 
     def with_dimension(self, dimension: int) -> Self:
-        """Return this model with more or fewer features. Vectors repeat, or are cut short."""
+        """Return this model with more or fewer features.
+
+        Parameters
+        ----------
+        dimension : int
+            The number of features, d.
+
+        Returns
+        -------
+        Mixture
+            A copy, in which vectors of means and variances repeat or are cut short.
+
+        Raises
+        ------
+        InputError
+            If the dimension is out of range, or less than the number of spikes.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.isotropic((5, 8), 100, means=(0, 1)).with_dimension(400).mean_gap
+        400.0
+        """
         model = self._changed(dimension=checked_dimension(dimension))
         model._check_spikes()
         return model
 
     def with_sizes(self, sizes: Iterable[int]) -> Self:
-        """Return this model with other numbers of samples in its groups."""
+        """Return this model with other numbers of samples in its groups.
+
+        Parameters
+        ----------
+        sizes : iterable of int
+            The number of samples in each group: at least two groups of at least two.
+
+        Returns
+        -------
+        Mixture
+            A copy with the same means and covariances.
+
+        Raises
+        ------
+        InputError
+            Unless there is one size of at least 2 for each group.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.isotropic((5, 8), 100).with_sizes((2, 3)).groups.tolist()
+        [0, 0, 1, 1, 1]
+        """
         entries = per_group("sizes", checked_sizes(sizes), len(self.sizes))
         return self._changed(sizes=tuple(entries))
 
     def with_gap(self, mean_gap: float) -> Self:
-        """Return this model with its means stretched until the least mean gap is `mean_gap`.
+        """Return this model with its means stretched to a given distance.
 
         If all means are equal, they move apart in equal steps, evenly in every feature.
+
+        Parameters
+        ----------
+        mean_gap : float
+            The least squared distance between two groups' means.
+
+        Returns
+        -------
+        Mixture
+            A copy with the same covariances.
+
+        Raises
+        ------
+        InputError
+            If the gap is negative, or some of the means are equal and others are not.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.isotropic((5, 8), 100).with_gap(25).mean_gap
+        25.0
         """
         (wanted,) = number_row("mean_gap", mean_gap, 0, _MOST_GAP)
         if not self.mean_gaps.any():
@@ -282,7 +547,29 @@ class Mixture:
         return isotropic and self.distribution.name == "gaussian"
 
     def draw(self, seed: int = 0) -> Floats:
-        """Return a data matrix, samples by features, whose rows come group by group."""
+        """Draw a data set from the model.
+
+        Parameters
+        ----------
+        seed : int
+            The random seed.
+
+        Returns
+        -------
+        ndarray of float
+            Samples by features. The rows come group by group, as `groups` says.
+
+        Raises
+        ------
+        TooLargeError
+            If the matrix does not fit in the memory budget.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.Mixture.isotropic((5, 8), 100).draw(seed=1).shape
+        (13, 100)
+        """
         samples = sum(self.sizes)
         memory.reserve(8 * samples * self.dimension, f"a {samples:,} x {self.dimension:,} matrix")
         data = np.empty((samples, self.dimension))

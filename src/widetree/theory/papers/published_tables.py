@@ -45,24 +45,54 @@ class TableRow:
 
 @dataclass(frozen=True, repr=False)
 class Tables:
-    """All the rows, and their goodness of fit taken together."""
+    """The published tables beside a fresh simulation. `reproduce_tables` returns it.
+
+    Attributes
+    ----------
+    rows : tuple
+        For each published row: its `table`, its `model`, the `published` and `simulated` counts as
+        Simulations, and the `chi_squared`, `degrees_of_freedom` and `p_value` of Pearson's test
+        that they agree.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> row = wt.reproduce_tables(replicates=2).rows[0]
+    >>> row.table, row.published.replicates, row.simulated.replicates
+    ('B.1', 1000, 2)
+    """
 
     rows: tuple[TableRow, ...]
 
     @property
     def chi_squared(self) -> float:
+        """Pearson's statistic, summed over the rows."""
         return sum(row.chi_squared for row in self.rows)
 
     @property
     def degrees_of_freedom(self) -> int:
+        """The degrees of freedom, summed over the rows."""
         return sum(row.degrees_of_freedom for row in self.rows)
 
     @property
     def p_value(self) -> float:
+        """The p-value of the test that all the published and simulated rows agree."""
         return _p_value(self.chi_squared, self.degrees_of_freedom)
 
     def to_frame(self) -> "polars.DataFrame":
-        """Return a row for each published row, with its probabilities beside the simulated ones."""
+        """Return the comparison as one table.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each published row, with its probabilities beside the simulated ones.
+
+        Examples
+        --------
+        >>> import widetree as wt
+        >>> wt.reproduce_tables(replicates=2).to_frame().columns[:2]
+        ['table', 'linkage']
+        """
         import polars
 
         return polars.DataFrame([_record(row) for row in self.rows])
@@ -81,7 +111,44 @@ def reproduce_tables(
     threads: int | None = None,
     client: Any = None,
 ) -> Tables:
-    """Simulate every row of both tables. Rows that differ only in linkage share their draws."""
+    """Simulate every row of the two published tables, and test their agreement.
+
+    Rows that differ only in linkage share their draws.
+
+    Parameters
+    ----------
+    replicates : int
+        How many trees to simulate for each setting.
+    seed : int
+        The random seed.
+    threads : int, optional
+        How many threads to use. The default is one for each core.
+    client : distributed.Client, optional
+        A Dask client on which to simulate.
+
+    Returns
+    -------
+    Tables
+        The published counts beside the simulated ones.
+
+    Raises
+    ------
+    InputError
+        If `replicates` or `seed` is out of range.
+    TooLargeError
+        Past the limits of `simulate`.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Tables B.1 and B.2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> len(wt.reproduce_tables(replicates=2).rows)
+    97
+    """
     text = resources.files(__package__).joinpath("borysov2014_tables.csv").read_text("utf-8")
     records = list(csv.DictReader(text.splitlines()))
     by_setting: dict[tuple[str, ...], list[int]] = defaultdict(list)

@@ -25,10 +25,32 @@ _PRECISION = 0.01
 
 @dataclass(frozen=True)
 class Plan:
-    """The least features, samples in all, or mean gap that reach the target; None if none does.
+    """What it takes for a linkage to separate the groups. `plan` returns it.
 
-    `model` and `simulation` are those at `needed`, or the best that was tried. More samples can
-    harm: `at_most` is then the most that still reach the target.
+    Attributes
+    ----------
+    vary : str
+        What was varied: "features", "samples" or "gap".
+    needed : float or None
+        The least features, samples in all, or mean gap that reach the target. None if none does.
+    at_most : int or None
+        Where more samples do harm, the most that still reach the target.
+    probability : float
+        The target.
+    summary : str
+        The answer in a sentence or two.
+    model : Mixture
+        The model at `needed`, or the best that was tried.
+    simulation : Simulation
+        The simulation of that model.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> answer = wt.plan(model, "average", replicates=100)
+    >>> answer.needed is None, answer.summary[:29]
+    (True, 'No number of features will do')
     """
 
     vary: str
@@ -52,10 +74,53 @@ def plan(
     threads: int | None = None,
     client: Any = None,
 ) -> Plan:
-    """Find what it takes for every group to be a branch of its own with the given probability.
+    """Find how many features, how many samples or how large a gap would separate the groups.
 
-    A value passes when the lower end of its simulated 95% interval reaches `probability`. Groups
-    keep their proportions. `most` limits the search over features or samples.
+    A value passes when the lower end of its simulated 95% interval reaches `probability`, so the
+    answer errs on the safe side. Groups keep their proportions.
+
+    Parameters
+    ----------
+    model : Mixture
+        The groups, with their means and covariances.
+    method : str
+        The linkage: "single", "complete", "average", "weighted", "centroid", "median" or "ward".
+    vary : {"features", "samples", "gap"}
+        What to search over. The rest of the model stays fixed.
+    probability : float
+        How often every group must be a branch of its own.
+    most : int, optional
+        Where the search ends. The default is 500 samples, or 10^12 features (fewer where the data
+        must be drawn).
+    replicates : int, optional
+        How many trees to simulate for each value. The default is 2,000, or more for a target near
+        1.
+    seed : int
+        The random seed.
+    threads : int, optional
+        How many threads to use. The default is one for each core.
+    client : distributed.Client, optional
+        A Dask client on which to simulate.
+
+    Returns
+    -------
+    Plan
+        The least value that passes, with its model and simulation.
+
+    Raises
+    ------
+    InputError
+        If an argument is out of range, or the replicates are too few to show the target.
+    TooLargeError
+        Past 20,000 samples, 10^12 features or the limits of `simulate`.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> answer = wt.plan(model, "ward", vary="features", replicates=200)
+    >>> answer.needed < 1000, answer.simulation.separation > 0.95
+    (True, True)
     """
     model, vary = as_mixture(model), one_of("vary", vary, QUANTITIES)
     target = number_between("probability", probability, 0, 0.99999)

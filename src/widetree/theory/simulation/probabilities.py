@@ -24,7 +24,25 @@ MOST_SETTINGS = 10**5
 
 @dataclass(frozen=True, repr=False)
 class Simulation:
-    """How often each behaviour occurred. Intervals are Clopper and Pearson's, at `confidence`."""
+    """How often each behaviour occurred. `simulate` returns it.
+
+    Attributes
+    ----------
+    method : str
+        The linkage.
+    counts : dict
+        The number of trees with each Behaviour.
+    confidence : float
+        The level of the intervals, which are Clopper and Pearson's.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> result = wt.simulate(model, "average", replicates=100)
+    >>> result.counts["B"], round(result.intervals["B"][0], 3)
+    (100, 0.964)
+    """
 
     method: str
     counts: dict[Behaviour, int]
@@ -32,14 +50,17 @@ class Simulation:
 
     @property
     def replicates(self) -> int:
+        """The number of trees simulated."""
         return sum(self.counts.values())
 
     @property
     def probabilities(self) -> dict[Behaviour, float]:
+        """The share of the trees with each behaviour."""
         return {label: count / self.replicates for label, count in self.counts.items()}
 
     @property
     def intervals(self) -> dict[Behaviour, tuple[float, float]]:
+        """The lower and upper confidence limits of each behaviour's probability."""
         return {label: self._interval(count) for label, count in self.counts.items()}
 
     @property
@@ -49,6 +70,7 @@ class Simulation:
 
     @property
     def separation_interval(self) -> tuple[float, float]:
+        """The lower and upper confidence limits of `separation`."""
         return self._interval(self._separated)
 
     @property
@@ -78,7 +100,53 @@ def simulate(
     threads: int | None = None,
     client: Any = None,
 ) -> Simulation:
-    """Estimate the probability of each behaviour for Euclidean trees of data from `model`."""
+    """Estimate the probability of each behaviour, for Euclidean trees of data from a model.
+
+    Isotropic and spiked Gaussian groups cost the same at any dimension. A seed gives the same
+    counts on any number of threads.
+
+    Parameters
+    ----------
+    model : Mixture
+        The groups, with their means and covariances.
+    method : str
+        The linkage: "single", "complete", "average", "weighted", "centroid", "median" or "ward".
+    replicates : int
+        How many trees to simulate for each setting.
+    seed : int
+        The random seed.
+    confidence : float
+        The level of the intervals, between 0 and 1.
+    threads : int, optional
+        How many threads to use. The default is one for each core.
+    client : distributed.Client, optional
+        A Dask client on which to simulate.
+
+    Returns
+    -------
+    Simulation
+        The counts, probabilities and intervals.
+
+    Raises
+    ------
+    InputError
+        If `model` is not a Mixture, the linkage is unknown or a number is out of range.
+    TooLargeError
+        Past 10^8 replicates, 10^12 numbers in all, or 3 x 10^8 values in a replicate whose data
+        must be drawn.
+
+    References
+    ----------
+    Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing
+    dimension", Journal of Multivariate Analysis 124, 465-479, Tables B.1 and B.2.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> wt.simulate(model, "ward", replicates=100).separation
+    1.0
+    """
     jobs = [(model, [method])]
     return simulate_each(jobs, replicates, seed, confidence, Workers(threads, client))[0][0]
 
@@ -94,9 +162,49 @@ def simulate_grid(
     threads: int | None = None,
     client: Any = None,
 ) -> "polars.DataFrame":
-    """Return a table with a row for each model, dimension, method and behaviour.
+    """Simulate several models, dimensions and linkages, and return one table.
 
-    The methods share each model's draws, which sharpens comparisons between them.
+    The linkages share each model's draws, which sharpens comparisons between them.
+
+    Parameters
+    ----------
+    models : Mixture or iterable of Mixture
+        The models to draw from.
+    methods : str or iterable of str
+        The linkages. The default is all seven.
+    replicates : int
+        How many trees to simulate for each setting.
+    seed : int
+        The random seed.
+    dimensions : iterable of int, optional
+        Simulate each model at each of these, instead of at its own.
+    confidence : float
+        The level of the intervals, between 0 and 1.
+    threads : int, optional
+        How many threads to use. The default is one for each core.
+    client : distributed.Client, optional
+        A Dask client on which to simulate.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each model, dimension, method and behaviour, with its `count`, its `probability`
+        and the limits `lower` and `upper`.
+
+    Raises
+    ------
+    InputError
+        If a list is empty, or an argument is one that `simulate` refuses.
+    TooLargeError
+        Past 10^5 models times dimensions, or the limits of `simulate`.
+
+    Examples
+    --------
+    >>> import widetree as wt
+    >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
+    >>> table = wt.simulate_grid(model, ["average", "ward"], 100, dimensions=[10**6])
+    >>> table.filter(behaviour="B").select("method", "probability").rows()
+    [('average', 1.0), ('ward', 0.0)]
     """
     import polars
 
