@@ -32,11 +32,6 @@ def plot_boundaries(diagnosis: Diagnosis, ax: Axes | None = None) -> Axes:
     matplotlib.axes.Axes
         The axes drawn in.
 
-    Raises
-    ------
-    InputError
-        If the diagnosis holds nothing to plot.
-
     References
     ----------
     Borysov, Hannig and Marron (2014), "Asymptotics of hierarchical clustering for growing

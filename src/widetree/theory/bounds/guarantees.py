@@ -107,7 +107,7 @@ def bound(model: Mixture, method: str, tails: str = "lemmas") -> Bound:
     --------
     >>> import widetree as wt
     >>> model = wt.Mixture.isotropic((10, 10), 1000, means=(0, 1), variances=(1, 4))
-    >>> wt.bound(model, "single", tails="exact").probability > 0.95
+    >>> wt.bound(model.with_dimension(10_000), "single", tails="exact").probability > 0.999
     True
     """
     method, tails = one_of("method", method, BOUNDED_METHODS), one_of("tails", tails, TAILS)
