@@ -14,7 +14,7 @@ from widetree.matrices.dataset import Dataset
 from widetree.plot import heatmap_cells as grid_module
 from widetree.plot import palette
 from widetree.plot.heatmap import plot_heatmap
-from widetree.plot.heatmap_cells import grid_for
+from widetree.plot.heatmap_cells import heatmap_cells
 from widetree.tree.layout import lay_out
 
 
@@ -26,7 +26,7 @@ def assert_shows(grid, expected):
 
 def test_the_most_variable_features_are_shown_as_z_scores_in_ward_order():
     dataset, tree = grouped(features=80)
-    grid = grid_for(dataset, lay_out(tree), 1000, max_features=20)
+    grid = heatmap_cells(dataset, lay_out(tree), 1000, max_features=20)
     chosen = np.sort(np.argsort(dataset.values.var(axis=0))[-20:])
     scores = stats.zscore(dataset.values[:, chosen], ddof=1).T
     order = leaves_list(linkage(scores, "ward"))
@@ -39,7 +39,9 @@ def test_binned_columns_average_the_known_values(monkeypatch):
     dataset, tree = grouped(300, features=7)
     values = dataset.values.copy()
     values[::3, 2] = values[:, 4] = np.nan
-    grid = grid_for(Dataset(values), lay_out(tree, tree.cut(3), split=True), 20, standardise=False)
+    grid = heatmap_cells(
+        Dataset(values), lay_out(tree, tree.cut(3), split=True), 20, standardise=False
+    )
     rows = np.ma.masked_invalid(values[tree.leaf_order][:, list(map(int, grid.row_names))])
     parts = np.split(rows, grid.column_edges[1:-1])
     assert_shows(grid, np.transpose([part.mean(axis=0).filled(np.nan) for part in parts]))
@@ -58,7 +60,7 @@ def test_every_kind_of_matrix_gives_the_same_cells(kind, tmp_path):
         "huge": values * 2.0**700,
         "tiny": values * 2.0**-700,
     }[kind]
-    expected, got = (grid_for(Dataset(v), lay_out(tree), 1000, 10) for v in (values, other))
+    expected, got = (heatmap_cells(Dataset(v), lay_out(tree), 1000, 10) for v in (values, other))
     assert got.row_names == expected.row_names
     np.testing.assert_array_equal(got.steps, expected.steps)
 
@@ -70,7 +72,7 @@ def test_distances_are_ordered_by_the_tree_on_both_axes(bins, monkeypatch):
     dataset, tree = grouped()
     square = squareform(pdist(dataset.values))
     distances = Dataset(square, distances=True)
-    grid = grid_for(distances, lay_out(tree, tree.cut(3), split=True), 1000)
+    grid = heatmap_cells(distances, lay_out(tree, tree.cut(3), split=True), 1000)
     members = np.split(tree.leaf_order, grid.column_edges[1:-1])
     assert_shows(grid, [[square[np.ix_(a, b)].mean() for b in members] for a in members])
     assert len(plot_heatmap(distances, tree, tree.cut(3)).child_axes) == 3

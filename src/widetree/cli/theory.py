@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from widetree._runtime.errors import TooLargeError, one_of
 from widetree.cli.models import add_model_options, count, read_model
 from widetree.cli.resources import add_resource_options
 from widetree.cli.tables import cell_text, print_json, print_table
@@ -83,7 +84,6 @@ def _predict(options: argparse.Namespace) -> None:
 
 
 def _prediction(model: "Mixture", method: str, options: argparse.Namespace) -> dict[str, Any]:
-    from widetree._runtime.errors import TooLargeError
     from widetree.theory.bounds.events import TAILS
     from widetree.theory.bounds.guarantees import bound, has_bound
     from widetree.theory.limits.prediction import predict
@@ -130,12 +130,9 @@ def _simulate(options: argparse.Namespace) -> None:
     table = simulate_grid(
         read_model(options),
         _methods(options),
-        options.replicates,
-        options.seed,
         dimensions=options.dimension,
         confidence=options.confidence,
-        threads=options.threads,
-        client=options.client,
+        **_simulation_keywords(options),
     ).drop("model")
     if options.json:
         return print_json(table.to_dicts())
@@ -161,10 +158,7 @@ def _plan(options: argparse.Namespace) -> None:
                 vary,
                 options.probability,
                 most=limits[vary],
-                replicates=options.replicates,
-                seed=options.seed,
-                threads=options.threads,
-                client=options.client,
+                **_simulation_keywords(options),
             )
             if not options.json:
                 print(answer.summary, flush=True)
@@ -184,13 +178,7 @@ def _reproduce(options: argparse.Namespace) -> None:
     reserve_addresses(1.9e9, "reproduce")
     from widetree.plot.reproduction import reproduce
 
-    tables = reproduce(
-        options.out,
-        options.replicates,
-        options.seed,
-        threads=options.threads,
-        client=options.client,
-    )
+    tables = reproduce(options.out, **_simulation_keywords(options))
     if options.json:
         names = "chi_squared", "degrees_of_freedom", "p_value"
         fit = {name: getattr(tables, name) for name in names}
@@ -202,8 +190,11 @@ def _reproduce(options: argparse.Namespace) -> None:
     )
 
 
+def _simulation_keywords(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("replicates", "seed", "threads", "client")}
+
+
 def _methods(options: argparse.Namespace) -> list[str]:
-    from widetree._runtime.errors import one_of
     from widetree.engines.updates import METHODS
 
     names = [one_of("method", name, (*METHODS, "all")) for name in options.method]

@@ -62,15 +62,15 @@ def draw_clusters(
     panel = frame.panel(side, band_height + row_height, space=4 if side == "bottom" else 2)
     panel.set_ylim(-row_height / band_height, 1)
     colours = [palette.cluster_colour(label) for label in layout.run_labels.tolist()]
-    _fill(panel, layout, layout.run_edges, colours)
-    _head(panel, "Cluster", size)
+    _draw_boxes(panel, layout, layout.run_edges, colours)
+    _draw_heading(panel, "Cluster", size)
     style: dict[str, Any] = literal([], size) | {
         "ha": "center",
         "va": "center_baseline",
         "clip_on": True,
     }
     if beneath:
-        places = _spread(centres, needs * shrink, layout.width)
+        places = _without_overlap(centres, needs * shrink, layout.width)
         leaders = [
             [(centre, 0), (centre, -0.2), (place, -0.75), (place, -0.9)]
             for centre, place in zip(centres, places, strict=True)
@@ -98,8 +98,8 @@ def draw_strips(
         codes = strip.codes[layout.tree.leaf_order]
         edges = np.union1d(edges_of_runs(codes), layout.block_edges)
         colours = palette.channels(strip.key.colours)[codes[edges[:-1]]] / 255
-        _fill(panel, layout, edges, colours, -pitch * row)
-        _head(panel, strip.key.heading, size, -pitch * row)
+        _draw_boxes(panel, layout, edges, colours, -pitch * row)
+        _draw_heading(panel, strip.key.heading, size, -pitch * row)
 
 
 def draw_names(
@@ -125,8 +125,8 @@ def draw_leaf_names(frame: PanelledAxes, layout: TreeLayout, size: float) -> Non
     """Write the samples' names beneath everything else."""
     tree = layout.tree
     names = [tree.names[sample] for sample in tree.leaf_order.tolist()]
-    is_level = size * (max(map(len, names)) + 1) <= frame.width / layout.width
-    frame.ax.tick_params(axis="x", rotation=0 if is_level else 90)
+    is_horizontal = size * (max(map(len, names)) + 1) <= frame.width / layout.width
+    frame.ax.tick_params(axis="x", rotation=0 if is_horizontal else 90)
     draw_names(frame.ax, "x", layout.x[tree.leaf_order], names, size, frame.taken["bottom"] + 3)
 
 
@@ -138,7 +138,7 @@ def name_size(pitch: float, size: float, wanted: bool | None) -> float:
     return max(fitting, 1.0) if wanted else 0.0
 
 
-def _fill(
+def _draw_boxes(
     panel: Axes, layout: TreeLayout, edges: Ints, colours: Sequence[str] | Floats, base: float = 0.0
 ) -> None:
     lefts, rights = layout.extents(edges)
@@ -155,7 +155,7 @@ def _fill(
     panel.add_collection(collection, autolim=False)
 
 
-def _head(panel: Axes, heading: str, size: float, base: float = 0.0) -> None:
+def _draw_heading(panel: Axes, heading: str, size: float, base: float = 0.0) -> None:
     panel.annotate(
         shortened(heading),
         (0, base + 0.5),
@@ -168,7 +168,7 @@ def _head(panel: Axes, heading: str, size: float, base: float = 0.0) -> None:
     )
 
 
-def _spread(wanted: Floats, widths: Floats, total_width: float) -> Floats:
+def _without_overlap(wanted: Floats, widths: Floats, total_width: float) -> Floats:
     """Return centres near the wanted ones, in the same order, at which no two boxes overlap."""
     packed = np.cumsum(widths) - widths / 2
     slack = wanted - packed

@@ -15,7 +15,7 @@ from widetree._runtime.errors import InputError
 from widetree.data.containers.conversion import as_dataset
 from widetree.plot import bands, branches, palette
 from widetree.plot.frame import PanelledAxes, hide_decorations
-from widetree.plot.heatmap_cells import DEFAULT_FEATURES, HeatmapCells, grid_for
+from widetree.plot.heatmap_cells import DEFAULT_FEATURES, HeatmapCells, heatmap_cells
 from widetree.plot.legends import Legends
 from widetree.plot.lettering import checked_size
 from widetree.plot.strips import Key, strips_for
@@ -103,7 +103,7 @@ def plot_heatmap(
     size = checked_size(font_size)
     dataset = as_dataset(dataset)
     layout = lay_out(tree, labels, split=True)
-    grid = grid_for(dataset, layout, _MOST_COLUMNS, max_features, standardise)
+    grid = heatmap_cells(dataset, layout, _MOST_COLUMNS, max_features, standardise)
     key = grid.key if cmap is None else _recoloured(grid.key, cmap)
     strips = strips_for(dataset.annotations if annotations is None else annotations, tree.n_samples)
     p_values = branches.checked_p_values(p_values, tree)

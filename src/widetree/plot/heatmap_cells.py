@@ -43,7 +43,7 @@ class HeatmapCells:
     caption: str
 
 
-def grid_for(
+def heatmap_cells(
     dataset: Dataset,
     layout: TreeLayout,
     most_columns: int,

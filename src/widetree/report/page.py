@@ -12,7 +12,7 @@ from widetree._runtime.version import __version__
 from widetree.matrices.dataset import Dataset
 from widetree.plot import palette
 from widetree.plot.boundary_map import boundary_map
-from widetree.plot.heatmap_cells import HeatmapCells, grid_for
+from widetree.plot.heatmap_cells import HeatmapCells, heatmap_cells
 from widetree.plot.strips import Strip, brief, strips_for
 from widetree.report.content import ReportContent
 from widetree.report.payload import payload
@@ -28,7 +28,7 @@ def render(content: ReportContent) -> str:
     """Return the page. Write it as UTF-8."""
     dataset, significance = content.dataset, content.significance
     layout = lay_out(content.tree, content.labels, split=True)
-    grid = grid_for(dataset, layout, _MOST_COLUMNS)
+    grid = heatmap_cells(dataset, layout, _MOST_COLUMNS)
     strips = strips_for(dataset.annotations, content.tree.n_samples)
     p_values = {test.node: test.p_value for test in significance.nodes} if significance else {}
     script = "\n".join(['"use strict";', *map(_text_of, _SCRIPTS)])

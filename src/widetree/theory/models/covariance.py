@@ -63,11 +63,11 @@ class Covariance:
         )
         if self.variances.max(initial=0) < LEAST_VARIANCE:
             raise InputError(f"variances must not all be 0, or below {LEAST_VARIANCE:g}")
-        if self.correlation and not self.is_level:
+        if self.correlation and not self.has_equal_variances:
             raise InputError("correlations need one variance for all features, and no spikes")
 
     @property
-    def is_level(self) -> bool:
+    def has_equal_variances(self) -> bool:
         """Whether all features have the same variance."""
         return self.is_spiked and len(self.spikes) == 0
 

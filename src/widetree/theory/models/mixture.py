@@ -100,7 +100,8 @@ class Mixture:
     Examples
     --------
     >>> import widetree as wt
-    >>> model = wt.Mixture((5, 8), 100, (0, 1), [wt.Covariance(1), wt.Covariance(1, spikes=[9])])
+    >>> covariances = [wt.Covariance(1), wt.Covariance(1, spikes=[9])]
+    >>> model = wt.Mixture((5, 8), 100, (0, 1), covariances)
     >>> model.mean_gap, model.traces.tolist()
     (100.0, [100.0, 108.0])
     """
@@ -543,7 +544,9 @@ class Mixture:
     @property
     def is_isotropic_gaussian(self) -> bool:
         """Whether this is the model of Borysov, Hannig and Marron."""
-        isotropic = all(each.is_level and not each.correlation for each in self.covariances)
+        isotropic = all(
+            each.has_equal_variances and not each.correlation for each in self.covariances
+        )
         return isotropic and self.distribution.name == "gaussian"
 
     def draw(self, seed: int = 0) -> Floats:
