@@ -94,13 +94,9 @@ def _feature_grid(
             if low < 0 < high
             else _key("Value", palette.SEQUENTIAL, low, high)
         )
-    caption = (
-        f"The {len(chosen):,} most variable of {features:,} features"
-        if len(chosen) < features
-        else f"All {features:,} features"
-        if features > 1
-        else "The only feature"
-    )
+    caption = f"All {features:,} features" if features > 1 else "The only feature"
+    if len(chosen) < features:
+        caption = f"The {len(chosen):,} most variable of {features:,} features"
     names = tuple(dataset.feature_names[feature] for feature in chosen[order].tolist())
     assert key.limits is not None
     steps = palette.steps(cells, *key.limits)

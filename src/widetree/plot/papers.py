@@ -5,7 +5,6 @@ from string import ascii_lowercase
 
 import numpy as np
 import polars
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -86,7 +85,7 @@ def fit_figure(tables: Tables) -> Figure:
     right.set(xlabel="Uniform quantile", ylabel="p-value of each row that varies")
     for ax in (left, right):
         ax.axline((0, 0), (1, 1), color=palette.UNASSIGNED, linewidth=1, zorder=0)
-        _open_frame(ax)
+        ax.spines[["top", "right"]].set_visible(False)
     return figure
 
 
@@ -101,7 +100,7 @@ def convergence_figure(curves: polars.DataFrame) -> Figure:
         limits = setting["limit"].mode()[0]
         ax.set(xlabel="Dimension", ylabel="Probability of the limit", ylim=(-0.02, 1.02))
         ax.set_title(f"{name}: {limits}", fontsize=10)
-        _open_frame(ax)
+        ax.spines[["top", "right"]].set_visible(False)
     _legend(figure, [Line2D([], [], color=c, label=name) for name, c in _METHOD_COLOURS.items()])
     return figure
 
@@ -142,7 +141,3 @@ def _log_edges(centres: Floats) -> Floats:
 
 def _legend(figure: Figure, keys: Sequence[Patch | Line2D]) -> None:
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
-
-
-def _open_frame(ax: Axes) -> None:
-    ax.spines[["top", "right"]].set_visible(False)

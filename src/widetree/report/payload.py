@@ -71,13 +71,7 @@ def _tree(tree: Tree) -> dict[str, Any]:
 
 
 def _key(key: Key) -> dict[str, Any]:
-    return {
-        "heading": key.heading,
-        "colours": key.colours,
-        "names": key.names,
-        "limits": key.limits,
-        "ends": key.limits and [brief(limit) for limit in key.limits],
-    }
+    return vars(key) | {"ends": key.limits and [brief(limit) for limit in key.limits]}
 
 
 def _packed(array: Array, dtype: str) -> str:

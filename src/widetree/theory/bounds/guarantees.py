@@ -1,7 +1,7 @@
 """Guaranteed lower bounds on P(A) and P(B) at a finite dimension."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -262,10 +262,6 @@ def _divide(short: Sequence[DistanceLaw], long: Sequence[DistanceLaw], tails: st
         terms += [each.log_any(a, False, tails) for each in long]
         return _Risk(float(np.logaddexp.reduce(terms)), (a,))
 
-    return _least(risk)
-
-
-def _least(risk: Callable[[float], _Risk]) -> _Risk:
     start, step = min(_LOGITS, key=risk), _LOGITS[1] - _LOGITS[0]
     best = minimize_scalar(lambda at: risk(at).log_failure, bounds=(start - step, start + step))
     return min(risk(start), risk(best.x))

@@ -154,18 +154,9 @@ def _for_pair(model: Mixture, method: str, pair: tuple[int, int], setting: str) 
     else:
         possible, notes = BEHAVIOURS, ("On the boundary, the outcome stays random.",)
     margin = gap - threshold if abs(gap - threshold) > tolerance else 0.0
-    theorem = _theorem(model, method, setting)
+    theorem, pair = _theorem(model, method, setting), (quiet, loud)
     return Prediction(
-        _only(possible),
-        method,
-        threshold,
-        gap,
-        margin,
-        theorem,
-        setting,
-        (quiet, loud),
-        possible,
-        notes,
+        _only(possible), method, threshold, gap, margin, theorem, setting, pair, possible, notes
     )
 
 
@@ -207,7 +198,7 @@ def _with_growth(fixed: Prediction, model: Mixture, alpha: float, beta: float) -
             "With growing samples the theorems cover two isotropic Gaussian groups: single and "
             "average linkage in settings A2 to A4, and Ward's in A4."
         )
-        return replace(_undetermined(fixed, BEHAVIOURS, note), theorem="none")
+        return _without_theorem(fixed, note)
     if not ward or fixed.behaviour == UNDETERMINED:
         return fixed
     if fixed.behaviour != Behaviour.B:
@@ -216,7 +207,9 @@ def _with_growth(fixed: Prediction, model: Mixture, alpha: float, beta: float) -
     region = ward_region(alpha, beta, equal_means=fixed.mean_gap == 0)
     if region is None:
         note = "Theorem 2 leaves a gap here; its authors conjecture B."
-        return _undetermined(fixed, (Behaviour.B, Behaviour.AB), note)
+        return replace(
+            fixed, behaviour=UNDETERMINED, possible=(Behaviour.B, Behaviour.AB), notes=(note,)
+        )
     doubted = noise_over_margin(alpha, beta) >= 0 if region == Behaviour.B else alpha >= 0.5
     note = "Noise outlasts Ward's margin at these rates, and simulation does not bear this out."
     return replace(fixed, behaviour=region, possible=(region,), notes=(note,) if doubted else ())
@@ -225,10 +218,10 @@ def _with_growth(fixed: Prediction, model: Mixture, alpha: float, beta: float) -
 def _with_conditions(prediction: Prediction, model: Mixture) -> Prediction:
     if model.distribution.name == "t":
         note = "(A-ii) fails: each sample of a multivariate t keeps its own scale at any dimension."
-        return replace(_undetermined(prediction, BEHAVIOURS, note), theorem="none")
+        return _without_theorem(prediction, note)
     if any(each.growth >= 1 and each.spikes.any() for each in model.covariances):
         note = "(A-i) fails: a spike keeps its share of the trace at any dimension."
-        return replace(_undetermined(prediction, BEHAVIOURS, note), theorem="none")
+        return _without_theorem(prediction, note)
     doubtful = model.conditions.doubtful
     if doubtful and prediction.behaviour != UNDETERMINED:
         note = f"Not yet small at this dimension: the ratio of {', '.join(doubtful)}. Simulate too."
@@ -236,8 +229,10 @@ def _with_conditions(prediction: Prediction, model: Mixture) -> Prediction:
     return prediction
 
 
-def _undetermined(prediction: Prediction, possible: tuple[Behaviour, ...], note: str) -> Prediction:
-    return replace(prediction, behaviour=UNDETERMINED, possible=possible, notes=(note,))
+def _without_theorem(limit: Prediction, note: str) -> Prediction:
+    return replace(
+        limit, behaviour=UNDETERMINED, theorem="none", possible=BEHAVIOURS, notes=(note,)
+    )
 
 
 def _only(possible: tuple[Behaviour, ...]) -> Behaviour | Literal["undetermined"]:

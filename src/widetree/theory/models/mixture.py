@@ -1,6 +1,5 @@
 """The model: groups of samples, each with a mean and a covariance."""
 
-import copy
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -589,8 +588,7 @@ class Mixture:
         )
 
     def _changed(self, **changes: Any) -> Self:
-        model = copy.copy(self)
-        vars(model).clear()  # of cached values too
+        model = object.__new__(type(self))  # without the cached values
         vars(model).update({name: vars(self)[name] for name in self.__dataclass_fields__} | changes)
         return model
 

@@ -53,30 +53,26 @@ class GramSampler:
         return int(min(sum(self.sizes), self.dimension) + self.means.shape[1])
 
     @cached_property
-    def _groups(self) -> Ints:
-        return sample_groups(self.sizes)
-
-    @cached_property
     def _gaps(self) -> Floats:
         gaps: Floats = np.square(self.means[:, None] - self.means).sum(axis=2, dtype=np.float64)
         return gaps
 
     def squared_distances(self, rng: np.random.Generator, replicates: int) -> Floats:
-        groups, explicit = self._groups, self.means.shape[1]
+        groups, explicit = sample_groups(self.sizes), self.means.shape[1]
         shape = replicates, len(groups)
         scales = np.ones(shape) if self.scales is None else np.sqrt(self.scales(rng, shape))
         deviations = scales * np.sqrt(self.variances)[groups]
         factors = wishart_factors(rng, deviations, self.dimension, spare=explicit)
-        noise = self._explicit_noise(rng, replicates) * scales[..., None]
+        noise = self._explicit_noise(rng, replicates, groups) * scales[..., None]
         factors[..., factors.shape[2] - explicit :] = noise
         centred = self.means - self.means[0]
         along = noise.reshape(scales.size, explicit) @ centred.T
         return add_means(factors @ factors.mT, along.reshape(*shape, -1), self._gaps, groups)
 
-    def _explicit_noise(self, rng: np.random.Generator, replicates: int) -> Floats:
-        drawn = normals(rng, replicates, len(self._groups), self.loadings.shape[1])
+    def _explicit_noise(self, rng: np.random.Generator, replicates: int, groups: Ints) -> Floats:
+        drawn = normals(rng, replicates, len(groups), self.loadings.shape[1])
         if self.loadings.ndim == 2:
-            return np.multiply(drawn, self.loadings[self._groups], out=drawn)
+            return np.multiply(drawn, self.loadings[groups], out=drawn)
         parts = np.split(drawn, np.cumsum(self.sizes[:-1]), axis=1)
         return np.concatenate(list(map(np.matmul, parts, self.loadings)), axis=1)
 
