@@ -226,6 +226,12 @@ def test_patterns_that_match_nothing_or_leave_nothing(opened, r, options):
         opened(normal(r, ["a", "b"]), **options)
 
 
+def test_a_column_dropped_from_a_dataset_of_distances_takes_its_row_along():
+    whole = Dataset([[0, 1, 2], [1, 0, 3], [2, 3, 0]], list("abc"), list("abc"), distances=True)
+    data = as_dataset(whole, drop="b")
+    assert (data.values.tolist(), data.sample_names) == ([[0, 2], [2, 0]], ("a", "c"))
+
+
 def test_sparse_values_stay_sparse(r):
     values = np.c_[r.integers(20, 80, N), r.poisson(0.3, (N, 30))]
     whole = Dataset(sparse.csr_array(values), feature_names=["age", *GENES])

@@ -243,11 +243,7 @@ def _columns(items: Iterable[tuple[Any, Any]]) -> dict[str, list[str]]:
 
 
 def _as_texts(cells: Iterable[Any]) -> list[str]:
-    cells = list(cells)
-    try:
-        return list(map(str.strip, cells))
-    except TypeError:
-        return [as_label(cell).strip() for cell in cells]
+    return [as_label(cell).strip() for cell in cells]
 
 
 def _with(data: Dataset, columns: Mapping[str, Sequence[str]], notes: list[str]) -> Dataset:
