@@ -4,14 +4,20 @@ import numpy as np
 import pytest
 import scipy.sparse
 from replay import assert_same_tree, replay
-from samples import CURES, METHODS, TIE_FREE, TIED, chaining, gaussian
+from samples import METHODS, TIE_FREE, TIED, chaining, gaussian
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
 from widetree._runtime.workers import Workers
+from widetree.distances.feature_sums import Euclidean
 from widetree.distances.points import Coordinates, Points
+from widetree.distances.shifted import Shifted
+from widetree.engines import selection
+from widetree.engines.engine import QUICKER, Cost, Engine
 from widetree.engines.linkage import link
+from widetree.engines.merges import linkage_matrix
+from widetree.engines.selection import choose_plan
 from widetree.neighbours.lower_bounds import Screen
 
 
@@ -107,24 +113,82 @@ def test_condensed_and_sparse_input_within_a_budget(method):
         assert_same_tree(wt.linkage(given, method, memory=8e5), hierarchy.linkage(X, method))
 
 
+def offsets_by_definition(X):
+    """Deflation's offsets for data with no copies, from the formulas alone."""
+    count, centred = len(X), X - X.mean(axis=0)
+    squared = squareform(pdist(X, "sqeuclidean")) + np.diag(np.full(count, np.inf))
+    lengths = np.square(centred).sum(axis=1) * count / (count - 2)
+    reduced = squared - lengths - lengths[:, None]
+    candidates = reduced.argsort()[:, :16]
+    first, _, third = np.sort(reduced)[:, :3].T
+    closest = np.take_along_axis(squared, candidates, 1).min(axis=1)
+    quiet = np.sort(closest)[2] / 2
+    noise = np.maximum(np.minimum(lengths + first / 2, closest - quiet), quiet)
+    loud, scatter = np.sort(noise)[-4], np.log(count) * np.median(third - first)
+    trust = max(0, 1 - (scatter / (loud - quiet)) ** 2)
+    return -trust * (np.minimum(noise, loud**3 / np.median(noise) ** 2) - quiet)
+
+
 @pytest.mark.parametrize("method", ["ward", "average", "single"])
 @pytest.mark.parametrize("memory", [None, 1.5e6])
-@pytest.mark.parametrize("metric", ["deflated", "graded"])
-def test_deflation_is_the_same_on_every_path(method, memory, metric, monkeypatch):
-    groups = np.arange(600) % 3
-    X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[groups]
-    if metric == "graded":
-        X = gaussian(600, 1500) * (1 + groups[:, None]) + gaussian(3, 1500, 5)[groups]
-        if memory:  # rounds on centroids need more room than these data's matrix takes
-            monkeypatch.setattr("widetree.denoise.shifted_distances.PAYS_FROM", 0)
-            monkeypatch.setattr("widetree.engines.rounds.centroids.PAYS_FROM", 0)
-            memory = None
-        assert (wt.linkage(X, method, metric) != wt.linkage(X, method, "deflated")).any()
-    X[-2:] = X[0]
-    cured = np.sqrt(CURES[metric](squareform(pdist(X, "sqeuclidean"))[None], Workers(1))[0])
-    expected = hierarchy.linkage(squareform(cured, checks=False), method)
-    Z = wt.linkage(X, method, metric, memory=memory)
+def test_deflation_follows_its_definition_on_every_path(method, memory):
+    X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[np.arange(600) % 3]
+    offsets = offsets_by_definition(X)
+    assert offsets.any()
+    shifts = squareform(offsets + offsets[:, None], checks=False)
+    expected = hierarchy.linkage(np.sqrt(np.maximum(pdist(X, "sqeuclidean") + shifts, 0)), method)
+    Z = wt.linkage(X, method, "deflated", memory=memory)
     np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "single"])
+@pytest.mark.parametrize("memory", [None, 1.5e6])
+@pytest.mark.parametrize("graded", [False, True])
+def test_engines_honour_offsets_and_grades(method, memory, graded):
+    X, rng = gaussian(600, 50), np.random.default_rng(2)
+    offsets, grades = -rng.uniform(0, 10, 600), graded * rng.normal(size=600)
+    X[-2:], offsets[-2:], grades[-2:] = X[0], offsets[0], grades[0]
+    squared = pdist(np.column_stack([X, grades]), "sqeuclidean")
+    squared = np.maximum(squared + squareform(offsets + offsets[:, None], checks=False), 0)
+    expected = hierarchy.linkage(np.sqrt(squared) if method == "ward" else squared, method)
+    shifted = Shifted(Euclidean(Points(X)), offsets, grades)
+    plan = choose_plan(shifted, method, None, memory, Workers())
+    assert ("centroids" in plan.engine) == bool(memory and method != "single")
+    heights = hierarchy.cophenet(linkage_matrix(plan.run()))
+    power = 2 if method == "ward" else 1
+    np.testing.assert_allclose(heights, hierarchy.cophenet(expected) ** power, rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "single"])
+@pytest.mark.parametrize("metric", ["deflated", "graded"])
+def test_cures_do_not_depend_on_the_path(method, metric):
+    """This checks agreement alone, on data with copies. The two tests above check values."""
+    groups = np.arange(480) % 3
+    X = gaussian(480, 1500) * (1 + groups[:, None]) + gaussian(3, 1500, 5)[groups]
+    X[-2:] = X[0]
+    on_the_matrix = wt.linkage(X, method, metric)
+    assert (wt.linkage(X, method, "graded") != wt.linkage(X, method, "deflated")).any()
+    Z = wt.linkage(X, method, metric, memory=1.3e6)
+    np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(on_the_matrix), rtol=1e-9)
+
+
+def test_a_new_engine_is_chosen_by_what_it_says(monkeypatch):
+    class Quick(Engine):
+        name = "quick"
+
+        def cost(self, job):
+            return Cost(5e6, QUICKER, "it is quick") if job.method == "average" else None
+
+        def run(self, job):
+            return job.method
+
+    def plan(method, memory):
+        return choose_plan(Euclidean(Points(gaussian(50, 20))), method, None, memory, Workers())
+
+    monkeypatch.setattr(selection, "ENGINES", (*selection.ENGINES, Quick()))
+    chosen = plan("average", 5e6)
+    assert (chosen.engine, chosen.reason, chosen.run()) == ("quick", "it is quick", "average")
+    assert plan("average", 4e6).engine == plan("complete", 5e6).engine == "whole matrix"
 
 
 @pytest.mark.parametrize("make", TIE_FREE)

@@ -112,8 +112,7 @@ class Euclidean(FeatureSum):
         return squared_euclidean(first, second)
 
     def finish(self, total: Floats, rows: Index, columns: Index) -> Floats:
-        if self.factor != 1:
-            total *= self.factor
+        total *= self.factor
         return np.sqrt(total, out=total) if self.root else total
 
     def wide_total(self, workers: Workers) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations_with_replacement, starmap
 from typing import TypeAlias, TypeVar
 
@@ -41,7 +41,8 @@ class Distances(ABC):
     row_bytes: int = 0  # what a tile allocates for each of its rows and columns
     by_products: bool = False
     largest_side: int = LARGEST_SIDE
-    can_screen: bool = False
+    # Yields a quick lower bound on the tile of some rows with each part, as (tile, factor).
+    screened_tiles: Callable[[Ints, list[Ints]], Iterator[tuple[Array, float]]] | None = None
     coordinates: Coordinates | None = None  # if the distances are Euclidean
     square: Floats | None = None  # the matrix, if it is already held and `matrix` gives it away
 
@@ -63,10 +64,6 @@ class Distances(ABC):
     @abstractmethod
     def tile(self, rows: Index, columns: Index) -> Floats:
         """Return a fresh C-ordered block. Pass one object twice for a block on the diagonal."""
-
-    def screened_tiles(self, rows: Ints, parts: list[Ints]) -> Iterator[tuple[Array, float]]:
-        """If `can_screen`, yield a lower bound on the tile with each part, as (tile, factor)."""
-        raise NotImplementedError
 
     def underflowed(self, first: Ints, second: Ints) -> Bools:
         """Of pairs whose squared distance is about zero, mark those that do differ."""

@@ -1,7 +1,6 @@
 """How a linkage's memory budget is shared between its tiles, its matrix and the rest."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from widetree._runtime.memory import SMALL_JOB, budget, in_words, reserve
 from widetree._runtime.workers import Workers
@@ -12,8 +11,7 @@ _LEAST_BYTES = 32_000
 MATRIX_SLACK = 1.02
 
 
-@dataclass(frozen=True)
-class MemoryShares:
+class MemoryShares(NamedTuple):
     """Sizes in bytes.
 
     Every engine takes `common`, for tiles and a few numbers a sample. `with_matrix` is the least
@@ -50,9 +48,6 @@ class MemoryShares:
     @property
     def holds_matrix(self) -> bool:
         return MATRIX_SLACK * self.with_matrix <= self.allowed
-
-    def require_matrix(self, advice: str) -> None:
-        reserve(self.with_matrix, self.job, self.allowed, advice)
 
     def verdict(self) -> str:
         past = f"is past the {in_words(self.allowed)} budget"

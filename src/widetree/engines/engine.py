@@ -1,7 +1,6 @@
 """What an engine says of itself, so that one can be chosen without knowing how any works."""
 
-from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from widetree._runtime.arrays import Floats
 from widetree._runtime.workers import Workers
@@ -31,15 +30,13 @@ class Cost(NamedTuple):
     advantage: str = ""
 
 
-class Engine(ABC):
+class Engine(Protocol):
     """One way to turn distances into merges. `selection.ENGINES` lists them all."""
 
     name: str
 
-    @abstractmethod
     def cost(self, job: Job) -> Cost | None:
         """Return what the job would cost, or None if this engine cannot run it."""
 
-    @abstractmethod
     def run(self, job: Job) -> Merges:
         """Return the merges in order, with heights in the units of the tiles."""

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from widetree._runtime.arrays import Floats
+from widetree._runtime.memory import reserve
 from widetree._runtime.workers import Workers
 from widetree.distances.tiles import Distances
 from widetree.engines.budget import MemoryShares
@@ -17,6 +18,8 @@ from widetree.engines.spanning_tree import SpanningTree
 
 # Of two at the same pace, the earlier is chosen.
 ENGINES = (SpanningTree(), WholeMatrix(), RoundsOnTiles(), CentroidSweeps(), RoundsOnCentroids())
+
+_ADVICE = "Ward, average, complete, weighted and single linkage need no matrix"
 
 
 class EngineChoice(NamedTuple):
@@ -34,6 +37,6 @@ def choose_plan(
     costs = {e: cost for e in ENGINES if (cost := e.cost(job)) and cost.memory <= shares.allowed}
     engine: Engine = min(costs, key=lambda e: costs[e].pace, default=WholeMatrix())
     if not costs:
-        shares.require_matrix("Ward, average, complete, weighted and single linkage need no matrix")
+        reserve(shares.with_matrix, shares.job, shares.allowed, _ADVICE)
     advantage = costs[engine].advantage if costs else ""
     return EngineChoice(engine.name, advantage or shares.verdict(), partial(engine.run, job))

@@ -9,7 +9,7 @@ import numpy as np
 from widetree._runtime.arrays import Bools, Floats, Ints
 from widetree._runtime.jit import kernel
 from widetree._runtime.progress import progress
-from widetree._runtime.workers import Workers, spans
+from widetree._runtime.workers import spans
 from widetree.distances.tiles import Corner, Distances, transpose, upper_pairs
 from widetree.engines.engine import QUICKER, Cost, Engine, Job
 from widetree.engines.merges import Merges, root_of
@@ -24,23 +24,20 @@ class SpanningTree(Engine):
         return cost if job.method == "single" else None
 
     def run(self, job: Job) -> Merges:
-        return _link_single(job.distances, job.workers)
-
-
-def _link_single(distances: Distances, workers: Workers) -> Merges:
-    if distances.is_wide or distances.count <= distances.side():
-        return _edges(distances.matrix(workers), np.arange(distances.count)).sorted()
-    corners = upper_pairs(spans(distances.count, distances.side()))
-    edges: list[Merges] = []
-    waiting = 0
-    with progress("Single linkage", len(corners)) as advance:
-        for found in distances.allowed_workers(workers).map(_tile_tree, distances, corners):
-            edges.append(found)
-            waiting += len(found.heights)
-            if waiting > 4 * distances.count:
-                edges, waiting = [_forest(edges, distances.count)], 0
-            advance(1)
-    return _forest(edges, distances.count)
+        distances, workers = job.distances, job.workers
+        if distances.is_wide or distances.count <= distances.side():
+            return _edges(distances.matrix(workers), np.arange(distances.count)).sorted()
+        corners = upper_pairs(spans(distances.count, distances.side()))
+        edges: list[Merges] = []
+        waiting = 0
+        with progress("Single linkage", len(corners)) as advance:
+            for found in distances.allowed_workers(workers).map(_tile_tree, distances, corners):
+                edges.append(found)
+                waiting += len(found.heights)
+                if waiting > 4 * distances.count:
+                    edges, waiting = [_forest(edges, distances.count)], 0
+                advance(1)
+        return _forest(edges, distances.count)
 
 
 def _forest(parts: list[Merges], count: int) -> Merges:

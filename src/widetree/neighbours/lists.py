@@ -47,7 +47,7 @@ class Neighbours:
     ) -> None:
         self.distances, self.workers = distances, distances.allowed_workers(workers)
         self.lists = Lists.empty(np.full(distances.count, np.inf), length)
-        self.screened, self.ties_by_row = distances.can_screen, ties_by_row
+        self.screened, self.ties_by_row = bool(distances.screened_tiles), ties_by_row
 
     def introduce(self, new: Ints, old: Ints, advance: Advance = unwatched) -> None:
         """Make the lists of new clusters, and enter them in the lists of the old ones."""
@@ -112,6 +112,7 @@ def _find(distances: Distances, search: _Search) -> tuple[Lists, Lists]:
         for items in (rows, columns)
     )
     triangle = search.rows is search.columns and column_floors[0] > -np.inf
+    screen = distances.screened_tiles if search.screened else None
     column_parts = distances.split(columns, distances.side())
     for index, down in enumerate(distances.split(rows, distances.side())):
         parts = column_parts[index:] if triangle else column_parts
@@ -119,7 +120,7 @@ def _find(distances: Distances, search: _Search) -> tuple[Lists, Lists]:
         if triangle:
             others[0] = these
         exact = ((distances.tile(these, part), 1.0) for part in others)
-        tiles = distances.screened_tiles(these, others) if search.screened else exact
+        tiles = screen(these, others) if screen else exact
         for across, (tile, scale) in zip(parts, tiles, strict=True):
             _collect(
                 tile,

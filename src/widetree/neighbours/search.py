@@ -1,10 +1,8 @@
 """The exact nearest neighbours of every sample."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Ints, Matrix
+from widetree._runtime.arrays import Floats, Ints, Matrix
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import budget, fits, reserve
 from widetree._runtime.progress import progress
@@ -73,30 +71,21 @@ def nearest_neighbours(
         raise InputError(f"{count:,} samples have from 1 to {count - 1:,} neighbours; got {k}")
     reserve(16 * count * length, f"listing {k} neighbours of {count:,} samples", memory)
     offsets = np.zeros(count) if offsets is None else offsets
-    if space and not (
-        (not space.root and space.offsets is None and space.features <= MOST_FEATURES)
-        and (count > length and fits(8 * count * space.features, memory))
-    ):
-        space = None
-    shifted = _Screened(plain, offsets, space) if space else Shifted(plain, offsets, floor=-np.inf)
+    shifted = Shifted(plain, offsets, floor=-np.inf)
     fit_tiles(shifted, budget(memory) // 3, workers)
-    search = Neighbours(shifted, length if space else k, workers, ties_by_row=True)
+    if space and count > length and _can_screen(space, memory):
+        shifted.screened_tiles = Screen(space, offsets / space.factor).tiles
+    search = Neighbours(shifted, length if shifted.screened_tiles else k, workers, ties_by_row=True)
     with progress(label, count**2 / 2) as advance:
         search.introduce(np.arange(count), np.arange(0), advance)
-        if space:
+        if space and search.screened:
             _confirm(search, space, offsets, k)
     return search.lists.items[:, :k], search.lists.values[:, :k]
 
 
-class _Screened(Shifted):
-    can_screen = True
-
-    def __init__(self, plain: Distances, offsets: Floats, space: Coordinates) -> None:
-        super().__init__(plain, offsets, floor=-np.inf)
-        self.screen = Screen(space, offsets / space.factor)
-
-    def screened_tiles(self, rows: Ints, parts: list[Ints]) -> Iterator[tuple[Array, float]]:
-        return self.screen.tiles(rows, parts)
+def _can_screen(space: Coordinates, memory: float | None) -> bool:
+    suits = not space.root and space.offsets is None and space.features <= MOST_FEATURES
+    return suits and fits(8 * space.points.count * space.features, memory)
 
 
 def _confirm(search: Neighbours, space: Coordinates, offsets: Floats, k: int) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
-from widetree.distances.points import Points
 from widetree.engines.budget import MATRIX_SLACK
 from widetree.engines.engine import LIKE_MATRIX, QUICKER, SLOWEST, Cost, Engine, Job
 from widetree.engines.merges import Merges
@@ -68,7 +67,14 @@ class CentroidSweeps(Engine):
 
     def run(self, job: Job) -> Merges:
         assert job.distances.coordinates
-        return _link_by_sweeps(job.distances.coordinates.points, job.method)
+        state = centroid_state(points := job.distances.coordinates.points)
+
+        def drop_dead(live: Ints) -> None:
+            for feature in state.screen.columns:
+                feature[: len(live)] = feature[live]
+
+        method, cost = job.method, points.features
+        return _merge_all(state, method, cost, lambda width: width // 6 * (width > 500), drop_dead)
 
 
 def merger(method: str) -> Callable[..., None]:
@@ -97,18 +103,6 @@ def link_square(
         drop_dead_columns(*problem, counts[0, [LARGEST]])  # last, because the others read its row
 
     return _merge_all(state, method, 1, lambda width: width // 2 * (width > 2000), drop_dead)
-
-
-def _link_by_sweeps(points: Points, method: str) -> Merges:
-    """Return the merges of Ward, centroid or median linkage, in order."""
-    state = centroid_state(points)
-
-    def drop_dead(live: Ints) -> None:
-        for feature in state.screen.columns:
-            feature[: len(live)] = feature[live]
-
-    cost = points.features
-    return _merge_all(state, method, cost, lambda width: width // 6 * (width > 500), drop_dead)
 
 
 def _merge_all(

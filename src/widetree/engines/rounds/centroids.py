@@ -5,11 +5,10 @@ variance. Ward has the same form, in which v carries only the samples' noise off
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats, Index, Ints
+from widetree._runtime.arrays import Floats, Index, Ints
 from widetree._runtime.jit import kernel
 from widetree.distances.points import Coordinates
 from widetree.distances.products import squared_euclidean
@@ -52,26 +51,21 @@ def _held_bytes(job: Job, space: Coordinates) -> int:
 class Centroids(Clusters):
     def __init__(self, job: Job, space: Coordinates) -> None:
         super().__init__(job.distances, job.method, job.sizes)
-        self.space, self.factor, self.offset = space, space.factor, space.offsets is not None
-        self.drifts = np.zeros((self.count, space.features))
+        self.space, self.drifts = space, np.zeros((self.count, space.features))
         self.variances = np.zeros(self.count) if space.offsets is None else space.offsets.copy()
-        self.can_screen = space.features <= MOST_FEATURES
         self.largest_side = min(self.largest_side, 2**21 // space.features)
-        if self.can_screen:
+        if space.features <= MOST_FEATURES:
             self.screen = Screen(space, self.variances)
+            self.screened_tiles = self.screen.tiles
 
     def tile(self, rows: Index, columns: Index) -> Floats:
         first = self._centroids(rows)
         tile = squared_euclidean(first, first if rows is columns else self._centroids(columns))
-        if self.offset or self.method != "ward":
-            tile += self.variances[columns]
-            tile += self.variances[rows, None]
-        if self.offset:
+        tile += self.variances[columns]
+        tile += self.variances[rows, None]
+        if self.space.offsets is not None:
             np.maximum(tile, 0, out=tile)
-        return tile if self.factor == 1 else np.multiply(tile, self.factor, out=tile)
-
-    def screened_tiles(self, rows: Ints, parts: list[Ints]) -> Iterator[tuple[Array, float]]:
-        return self.screen.tiles(rows, parts)
+        return np.multiply(tile, self.space.factor, out=tile)
 
     def apply(self, change: Merges) -> None:
         touched, local = np.unique([change.first, change.second], return_inverse=True)
@@ -81,7 +75,7 @@ class Centroids(Clusters):
         self.sizes[touched], self.variances[touched] = sizes, variances
         kept = np.flatnonzero(sizes > 0)
         self.drifts[touched[kept]] = centroids[kept, 1]
-        if self.can_screen:
+        if self.screened_tiles:
             centred = centroids[kept, 0] - self.screen.origin + centroids[kept, 1]
             self.screen.store(touched[kept], centred, variances[kept])
         super().apply(change)

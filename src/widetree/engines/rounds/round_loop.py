@@ -85,7 +85,8 @@ def _least(values: Floats, count: int) -> Ints:
 
 def _merges_among(clusters: Clusters, chosen: Ints, workers: Workers) -> Merges:
     # A matrix of centroids takes less time to compute than to fetch from a cluster.
-    square = clusters.matrix(Workers(workers.threads) if clusters.can_screen else workers, chosen)
+    where = Workers(workers.threads) if clusters.screened_tiles else workers
+    square = clusters.matrix(where, chosen)
     first, second, heights = link_square(square, clusters.method, workers, clusters.sizes[chosen])
     return Merges(chosen[first], chosen[second], heights)
 
