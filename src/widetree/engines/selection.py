@@ -17,7 +17,13 @@ from widetree.engines.rounds.members import RoundsOnTiles
 from widetree.engines.spanning_tree import SpanningTree
 
 # Of two at the same pace, the earlier is chosen.
-ENGINES = (SpanningTree(), WholeMatrix(), RoundsOnTiles(), CentroidSweeps(), RoundsOnCentroids())
+ENGINES: tuple[Engine, ...] = (
+    SpanningTree(),
+    WholeMatrix(),
+    RoundsOnTiles(),
+    CentroidSweeps(),
+    RoundsOnCentroids(),
+)
 
 _ADVICE = "Ward, average, complete, weighted and single linkage need no matrix"
 
@@ -35,7 +41,7 @@ def choose_plan(
     shares = MemoryShares.allotted(distances, method, memory, workers)
     job = Job(distances, method, sizes, shares, workers)
     costs = {e: cost for e in ENGINES if (cost := e.cost(job)) and cost.memory <= shares.allowed}
-    engine: Engine = min(costs, key=lambda e: costs[e].pace, default=WholeMatrix())
+    engine = min(costs, key=lambda e: costs[e].pace, default=WholeMatrix())
     if not costs:
         reserve(shares.with_matrix, shares.job, shares.allowed, _ADVICE)
     advantage = costs[engine].advantage if costs else ""
