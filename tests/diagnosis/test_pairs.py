@@ -91,6 +91,7 @@ def test_the_papers_setting():
     assert pair.effective_dimension == pytest.approx(4000, rel=0.25)
     assert (pair.predicted["average"], pair.predicted["ward"]) == ("B", "A*")
     assert min(pair.probability["average"], pair.probability["ward"]) > 0.95
+    assert (pair.observed["average"], pair.observed["ward"]) == ("B", "A*")
     assert pair.observed == {m: wt.behaviour(linkage(X, m), groups) for m in pair.observed}
     assert pair.simulate(300, threads=1) == pair.simulate(300, threads=2)
 

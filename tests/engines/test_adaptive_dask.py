@@ -1,6 +1,7 @@
 import numpy as np
 from distributed import Client, LocalCluster
 from samples import gaussian
+from scipy.cluster.hierarchy import linkage
 
 import widetree as wt
 
@@ -16,4 +17,4 @@ def test_an_adaptive_cluster_with_no_workers_scales_up():
         assert not client.nthreads()
         remote = wt.linkage(X, "complete", client=client)
         assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 1
-    np.testing.assert_array_equal(remote, wt.linkage(X, "complete"))
+    np.testing.assert_allclose(remote, linkage(X, "complete"), rtol=1e-12)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from samples import chaining, gaussian
+from scipy.cluster.hierarchy import linkage
 
 import widetree as wt
 from widetree.cli.main import main
@@ -48,7 +49,7 @@ def test_a_dask_array_on_workers(client):
 
     X = dask.array.random.default_rng(0).normal(size=(50, 200_000), chunks=(50, 50_000))
     remote = wt.linkage(X, "ward", client=client)
-    np.testing.assert_allclose(remote, wt.linkage(X.compute(), "ward"), rtol=1e-12)
+    np.testing.assert_allclose(remote, linkage(X.compute(), "ward"), rtol=1e-12)
 
 
 def test_simulation_and_significance_on_workers(client):

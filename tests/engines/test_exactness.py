@@ -208,8 +208,9 @@ def test_the_input_is_left_alone(metric):
 @pytest.mark.parametrize("method", METHODS)
 def test_stacks_break_ties_as_linkage_does(method):
     squares = np.stack([squareform(pdist(grid(60, 3), "sqeuclidean"))] * 2)
-    expected = wt.linkage(grid(60, 3), method, weights=np.ones(60))
-    np.testing.assert_array_equal(link_stack(squares, method, squared=True)[1], expected)
+    Z = link_stack(squares, method, squared=True)[1]
+    replay(Z, squareform(pdist(grid(60, 3))), method)
+    np.testing.assert_array_equal(Z, wt.linkage(grid(60, 3), method, weights=np.ones(60)))
 
 
 def test_the_verifier_rejects_wrong_trees():

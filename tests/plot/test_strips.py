@@ -3,7 +3,7 @@ import pytest
 
 from widetree._runtime.errors import InputError
 from widetree.plot import palette
-from widetree.plot.strips import MOST_STRIPS, strips_for
+from widetree.plot.strips import strips_for
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {
@@ -58,7 +58,7 @@ def test_identifiers_and_surplus_annotations_are_left_out():
     annotations = {"id": [f"GSM{i}" for i in range(50)], "same": ["human"] * 50}
     annotations |= {f"factor {i}": ["a", "b"] * 25 for i in range(12)}
     headings = [strip.key.heading for strip in strips_for(annotations, 50)]
-    assert headings == [f"factor {i}" for i in range(MOST_STRIPS)]
+    assert headings == [f"factor {i}" for i in range(8)]
 
 
 @pytest.mark.parametrize("annotations", [{"short": ["a"]}, ["a", "b"]])
