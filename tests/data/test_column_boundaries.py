@@ -1,7 +1,10 @@
 """Tables at the edge of what can be told about their columns."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -60,3 +63,33 @@ def test_a_column_of_uuids_is_a_label_and_longer_bytes_may_be_vectors():
     assert_allclose(prepared(frame.assign(key=[rng.bytes(16) for _ in range(4)])).values, frame)
     with pytest.raises(wt.InputError, match="unpack_bits"):
         prepared(frame.assign(maccs=[rng.bytes(21) for _ in range(4)]))
+
+
+def test_identifiers_name_the_samples_even_beside_one_feature():
+    data = prepared(pd.DataFrame({"id": [7, 3, 9], "weight": [1.5, 2.5, 0.5]}))
+    assert (list(data.sample_names), list(data.feature_names)) == (["7", "3", "9"], ["weight"])
+
+
+def test_decimals_from_a_database_are_numbers():
+    table = pa.table(
+        {name: [Decimal("1.25"), None, Decimal("-3.5")] for name in "ab"} | {"c": [1, 2, 3]}
+    )
+    assert_allclose(prepared(table).values, [[1.25, 1.25, 1], [np.nan, np.nan, 2], [-3.5, -3.5, 3]])
+
+
+def test_a_signed_score_stands_out_among_twenty_samples_whose_values_reach_zero():
+    frame = genes(20).clip(lower=0)
+    data = prepared(frame.assign(risk_score=np.random.default_rng(4).normal(0, 0.6, 20)))
+    assert list(data.feature_names) == list(frame)
+
+
+def test_a_flag_of_zeros_and_ones_is_not_taken_for_a_rare_gene():
+    frame = (genes() + 8).abs()
+    with pytest.raises(wt.InputError, match="'relapsed' is unlike"):
+        prepared(frame.assign(relapsed=np.arange(40) % 2))
+
+
+def test_missing_values_are_counted_when_the_first_sample_has_none():
+    frame = genes(4)
+    frame.iloc[2, :3] = np.nan
+    assert wt.prepare(frame).record["missing_values"] == 3

@@ -87,3 +87,11 @@ def test_logarithms_keep_their_digits_at_every_size():
     values = np.geomspace(1e-18, 1e6, 200).reshape(2, -1)
     logged = wt.prepare(values, transform="log2").dataset.values
     assert_allclose(logged, np.log1p(values) / np.log(2), rtol=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("transform", "words"),
+    [("log2", "log2(1 + x)"), ("clr", "log-ratios"), ("proportions", "by its total")],
+)
+def test_each_transform_is_described_as_itself(transform, words):
+    assert words in wt.prepare(abundances(5, 10), transform=transform).steps[0]

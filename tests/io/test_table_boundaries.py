@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 
 import widetree as wt
@@ -38,3 +39,35 @@ def test_the_numbers_may_follow_150_columns_of_text(tmp_path):
     data = wt.read(tmp_path / "table.csv", samples="rows")
     assert_allclose(data.values, frame)
     assert list(data.annotations) == list(answers)
+
+
+def read_text(folder, text):
+    (folder / "table.csv").write_text(text)
+    return wt.read(folder / "table.csv", samples="rows")
+
+
+def test_a_remark_of_two_cells_under_the_table_is_skipped(tmp_path):
+    frame = frame_of(5, 4)
+    data = read_text(tmp_path, frame.to_csv() + "Exported by the core facility,see the lab book\n")
+    assert_allclose(data.values, frame)
+
+
+def test_one_word_in_a_row_of_gaps_is_reported_rather_than_taken_for_labels(tmp_path):
+    with pytest.raises(wt.InputError, match="failed"):
+        read_text(tmp_path, frame_of(8, 4).to_csv() + "s8,NA,failed,NA,NA\n")
+
+
+def test_numbered_columns_head_a_wide_table_of_whole_numbers(tmp_path):
+    counts = np.random.default_rng(1).integers(40, 99, (6, 30))
+    assert_allclose(read_text(tmp_path, pd.DataFrame(counts).to_csv(index=False)).values, counts)
+
+
+def test_a_table_that_only_counts_upwards_has_no_header(tmp_path):
+    counts = np.arange(180).reshape(6, 30)
+    text = pd.DataFrame(counts).to_csv(index=False, header=False)
+    assert_allclose(read_text(tmp_path, text).values, counts)
+
+
+def test_a_file_that_lost_its_line_ends_is_refused_as_such(tmp_path):
+    with pytest.raises(wt.InputError, match="a line for each row"):
+        read_text(tmp_path, "1.25," * 300_000)
