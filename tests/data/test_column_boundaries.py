@@ -93,3 +93,8 @@ def test_missing_values_are_counted_when_the_first_sample_has_none():
     frame = genes(4)
     frame.iloc[2, :3] = np.nan
     assert wt.prepare(frame).record["missing_values"] == 3
+
+
+def test_whole_decimals_may_be_identifiers():
+    table = pa.table({"id": [Decimal(7), Decimal(3)], "a": [1.5, 2.5], "b": [0.5, 4.5]})
+    assert list(prepared(table).sample_names) == ["7", "3"]

@@ -27,6 +27,7 @@ def on_a_background(values):
     return values + np.random.default_rng(3).normal(0, 40, values.shape)
 
 
+DEPTHS = np.geomspace(0.5, 2, 12)[:, None]
 CHOICES = {
     "a panel of 100 genes": (reads(abundances(100, 30)), "counts"),
     "sales of 49 products": (reads(abundances(49, 30)), "none"),
@@ -40,6 +41,8 @@ CHOICES = {
     "an array floored at 5": (np.maximum(abundances(300, 20).round(), 5), "log2"),
     "500 probes with a background": (on_a_background(abundances(500, 150)), "log2"),
     "TPM that reach 150": (undetected(abundances(300, 2).clip(max=150)), "counts"),
+    "proteins within a factor of four": (abundances(300, 50_000, 0.45) * DEPTHS, "log2"),
+    "counts with a tail of sixfold": (reads(abundances(1000, 30, 0.6)), "counts"),
     "percentages": (undetected(abundances(300, 2).clip(max=100)), "none"),
 }
 

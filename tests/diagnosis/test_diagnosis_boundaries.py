@@ -62,3 +62,20 @@ def test_a_chain_is_found_under_the_splits_of_several_real_groups():
     X = gaussian(80, 500) * np.repeat([1, 3], [56, 24])[:, None]
     X[:40] += 10 * np.repeat(gaussian(8, 500, seed=1), 5, axis=0)
     assert wt.diagnose(X).chaining
+
+
+@pytest.mark.parametrize(("count", "words"), [(1, "the outlier "), (2, "the 2 outlying samples")])
+def test_the_verdict_counts_the_outliers(count, words):
+    X = gaussian(30, 600)
+    X[:count] *= 2
+    assert words in wt.diagnose(X).verdict
+
+
+def test_heavy_tails_lower_the_chance_that_groups_separate():
+    groups, noise = np.repeat([0, 1], 20), gaussian(40, 1000)
+    scales = np.exp(0.15 * gaussian(40, 1, seed=1))
+    even, heavy = (
+        wt.diagnose(noise * scale + 0.7 * groups[:, None], groups).pairs[0].simulate(100)["single"]
+        for scale in (1, scales)
+    )
+    assert even["A"] + even["A*"] > 0.9 and heavy["A"] + heavy["A*"] < 0.3

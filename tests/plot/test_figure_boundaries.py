@@ -5,6 +5,7 @@ import pytest
 from drawn_cases import balanced
 from matplotlib.text import Text
 from samples import gaussian
+from scipy.spatial.distance import squareform
 
 import widetree as wt
 from widetree.plot.heatmap_cells import grid_for
@@ -76,3 +77,18 @@ def test_gaps_part_up_to_61_clusters_and_leave_most_of_the_width_to_the_data(clu
     layout = lay_out(tree, tree.cut(clusters), split=True)
     assert (layout.gap > 0) is parted
     assert layout.width < 1.15 * 300 and layout.gap < 0.01 * 300
+
+
+def test_1000_samples_each_have_a_column_of_an_image_at_150_dpi():
+    X = np.arange(3000.0).reshape(1000, 3) % 2
+    ax = wt.plot_heatmap(X, balanced(1000))
+    assert ax.figure.dpi == 150
+    assert ax.images[0].get_array().shape[1] == 1000
+
+
+def test_the_colours_of_distances_span_those_between_different_samples():
+    distances = squareform(np.linspace(40, 42, 45))
+    low, high = grid_for(
+        wt.Dataset(distances, distances=True), lay_out(balanced(10)), 1000
+    ).key.limits
+    assert 39 < low < high < 43

@@ -30,3 +30,9 @@ def test_a_gap_carried_by_under_a_hundred_features_is_doubtful(features, doubtfu
 def test_wards_bound_is_refused_past_its_stated_number_of_terms():
     with pytest.raises(wt.TooLargeError, match="250,000"):
         wt.bound(model((600, 600), 10**6, (0, 3), (1, 1.0001)), "ward")
+
+
+def test_a_model_that_must_be_drawn_is_refused_past_300_million_values():
+    drawn = wt.Mixture.isotropic((5, 5), 3 * 10**7 + 1, (0, 1), distribution="uniform")
+    with pytest.raises(wt.TooLargeError, match="at most 30,000,000;"):
+        wt.simulate(drawn, "ward", 1)

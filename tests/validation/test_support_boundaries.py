@@ -1,5 +1,7 @@
 """The edges of the multiscale fit, and of the search for a number of clusters."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -25,3 +27,8 @@ def test_silhouettes_find_from_two_to_twenty_clusters(count):
     groups = np.repeat(np.arange(count), 3)
     X = 10 * gaussian(count, 30, seed=1)[groups] + gaussian(len(groups), 30)
     assert wt.cluster(X, method="average", metric="cityblock").n_clusters == count
+
+
+def test_the_summary_counts_the_clades_that_are_well_supported():
+    support = wt.bootstrap_support(gaussian(5, 20), "average", "euclidean", 1)
+    assert "2 of 3 clades" in repr(replace(support, au=np.array([0.95, 0.99, 0.94, 1])))
