@@ -8,7 +8,6 @@ from samples import gaussian
 from scipy.spatial.distance import squareform
 
 import widetree as wt
-from widetree.plot.heatmap_cells import grid_for
 from widetree.plot.strips import strips_for
 from widetree.tree.layout import lay_out
 
@@ -50,13 +49,13 @@ def test_up_to_5000_features_may_be_asked_for():
 
 
 def test_200_features_are_shown_by_default():
-    grid = grid_for(wt.Dataset(gaussian(4, 300)), lay_out(balanced(4)), 1000)
-    assert len(grid.row_names) == 200
+    (image,) = wt.plot_heatmap(gaussian(20, 300), balanced(20), sample_names=False).images
+    assert image.get_array().shape[0] == 200
 
 
 def test_the_distances_of_600_samples_are_drawn_without_averaging():
     data = wt.Dataset(1 - np.eye(600), distances=True)
-    assert grid_for(data, lay_out(balanced(600)), 1000).steps.shape == (600, 600)
+    assert wt.plot_heatmap(data, balanced(600)).images[0].get_array().shape[:2] == (600, 600)
 
 
 @pytest.mark.parametrize(("count", "are_groups"), [(10, True), (11, False)])
@@ -87,8 +86,6 @@ def test_1000_samples_each_have_a_column_of_an_image_at_150_dpi():
 
 
 def test_the_colours_of_distances_span_those_between_different_samples():
-    distances = squareform(np.linspace(40, 42, 45))
-    low, high = grid_for(
-        wt.Dataset(distances, distances=True), lay_out(balanced(10)), 1000
-    ).key.limits
-    assert 39 < low < high < 43
+    data = wt.Dataset(squareform(np.linspace(40, 42, 60 * 59 // 2)), distances=True)
+    (image,) = wt.plot_heatmap(data, balanced(60), sample_names=False).images
+    assert len(np.unique(image.get_array().reshape(60 * 60, -1), axis=0)) > 100
