@@ -1,0 +1,155 @@
+"""The one estimate of each sample's noise, which the cures, the diagnosis and the tests all use.
+
+In high dimension |x_i - x_j|^2 is close to signal + r_i + r_j, where r_i is sample i's noise
+energy. For two other samples a and b, the product (x_i - x_a) . (x_i - x_b) holds r_i but not their
+noise, and holds no signal if either shares the mean of i (Li, Kluger and Landa, arXiv:2507.18520).
+So a and b are its nearest neighbours, once the last estimate of their noise is taken off.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from widetree._runtime.arrays import Floats, Ints
+from widetree._runtime.jit import kernel
+from widetree._runtime.workers import Workers, spans
+from widetree.distances.gram import lengths_about
+from widetree.distances.tiles import Distances
+from widetree.matrices.feature_statistics import feature_means
+from widetree.neighbours.search import nearest_neighbours
+
+# A level counts as noise only if this many samples come near it. Fewer are distant, not noisy.
+NOISY_GROUP = 4
+
+# Squared distances below this share of the mean squared length are between copies.
+ROUNDING = 1e-11
+# How many copies of a sample the search by tiles can see past.
+_SPARE_PLACES = 5
+
+# From offsets to each sample's three nearest others by squared distance plus the other's offset,
+# with those sums, and the squared distance between the first two.
+_Search: TypeAlias = Callable[[Floats], tuple[Ints, Floats, Floats]]
+
+
+class Noise(NamedTuple):
+    """Noise energies, as squared lengths. Any leading axes stack separate data sets.
+
+    `neighbours` are each sample's three nearest after correction. `scatter` is how far equal levels
+    can seem to differ by chance.
+    """
+
+    levels: Floats
+    neighbours: Ints
+    scatter: Floats
+
+    @property
+    def removable(self) -> Floats:
+        """The levels, drawn towards their median by `scatter`, and without any lone excess."""
+        levels, count = self.levels, self.levels.shape[-1]
+        typical = np.median(levels, axis=-1, keepdims=True)
+        shared = np.sort(levels)[..., [-max(1, min(NOISY_GROUP, count // 2))]]
+        # The cap lies as far above the shared level, on a log scale, as twice that from the median.
+        growth = np.divide(shared, typical, out=np.ones_like(shared), where=typical > 0)
+        levels = np.minimum(levels, shared * growth**2)
+        return np.asarray(levels - np.clip(levels - typical, -self.scatter, self.scatter))
+
+
+def noise_in(squared: Floats) -> Noise:
+    """Estimate the noise from a matrix of squared Euclidean distances, or a stack of them."""
+    lengths = lengths_about(squared)
+    stack = np.ascontiguousarray(squared).reshape(-1, *squared.shape[-2:])
+
+    def search(offsets: Floats) -> tuple[Ints, Floats, Floats]:
+        rows, values = np.zeros((*stack.shape[:2], 3), np.int64), np.empty((*stack.shape[:2], 3))
+        copies = ROUNDING * np.abs(lengths.reshape(len(stack), -1)).mean(axis=1)
+        _nearest_three(stack, offsets.reshape(stack.shape[:2]), copies, rows, values)
+        across = stack[np.arange(len(stack))[:, None], rows[..., 0], rows[..., 1]]
+        shape = lengths.shape
+        return rows.reshape(*shape, 3), values.reshape(*shape, 3), across.reshape(shape)
+
+    return _estimate(lengths, search)
+
+
+def noise_of(plain: Distances, workers: Workers, memory: float | None = None) -> Noise:
+    """Estimate the noise from squared Euclidean distances, with no matrix unless they hold one."""
+    if plain.square is not None or plain.count <= 3 + _SPARE_PLACES:
+        return noise_in(plain.matrix(workers))
+    lengths = squared_lengths(plain, workers)
+
+    def search(offsets: Floats) -> tuple[Ints, Floats, Floats]:
+        k, options = 3 + _SPARE_PLACES, {"offsets": offsets, "memory": memory, "label": "Noise"}
+        rows, values = nearest_neighbours(plain, k, workers, **options)  # type: ignore[arg-type]
+        values = values - offsets[:, None]
+        values[values - offsets[rows] <= ROUNDING * lengths.mean()] = np.inf
+        order = np.argsort(values, kind="stable")[:, :3]
+        rows, values = np.take_along_axis(rows, order, 1), np.take_along_axis(values, order, 1)
+
+        def between(part: slice) -> Floats:
+            return plain.tile(rows[part, 0].copy(), rows[part, 1].copy()).diagonal().copy()
+
+        return rows, values, np.concatenate(list(workers.map_here(between, spans(len(rows), 64))))
+
+    return _estimate(lengths, search)
+
+
+def squared_lengths(plain: Distances, workers: Workers) -> Floats:
+    """Return each sample's squared distance from the centroid."""
+    lengths = np.zeros(plain.count)
+    if plain.coordinates:
+        points = plain.coordinates.points
+        unit = 1.0 if points.scales is None else points.scales[0]
+        centre = feature_means(points.values) * unit
+        for rows, features, block in points.blocks():
+            centred = block - centre[features]
+            lengths[rows] += np.vecdot(centred, centred)
+        return lengths
+    parts = spans(plain.count, plain.side())
+
+    def row_means(rows: slice) -> None:
+        lengths[rows] = sum(plain.tile(rows, part).sum(axis=1) for part in parts) / plain.count
+
+    workers.run(row_means, parts)
+    lengths -= lengths.mean() / 2
+    return lengths
+
+
+def _estimate(lengths: Floats, search: _Search) -> Noise:
+    count = lengths.shape[-1]
+    if count < NOISY_GROUP:
+        zeros = np.zeros_like(lengths)
+        return Noise(zeros, np.zeros((*lengths.shape, 3), np.int64), zeros[..., :1])
+    # The first guess, that all is noise, picks far neighbours for groups that lie between others.
+    # Centring leaks 2 / n of a sample's noise into the others; the factor takes that back.
+    levels = lengths * (count / (count - 2))
+    for _ in range(2):
+        rows, values, across = search(-levels)
+        theirs = np.take_along_axis(levels[..., None, :], rows[..., :2], axis=-1)
+        known = np.isfinite(values[..., 2])
+        values = np.where(known[..., None], values, 0)
+        product = ((values[..., :2] + theirs).sum(axis=-1) - across) / 2
+        levels = np.where(known, np.maximum(product, 0), 0)
+    # The steps between the nearest of n samples are about 1 / ln n of their whole chance range.
+    step = np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
+    return Noise(levels, rows, np.log(count) * step)
+
+
+@kernel
+def _nearest_three(
+    stack: Floats, offsets: Floats, copies: Floats, rows: Ints, values: Floats
+) -> None:
+    """A copy shares its original's noise, so it tells nothing about it and is passed over."""
+    for problem in range(len(stack)):
+        shifts = offsets[problem]
+        for i in range(len(shifts)):
+            squared, near, least = stack[problem, i], rows[problem, i], values[problem, i]
+            least[0] = least[1] = least[2] = third = np.inf
+            for j in range(len(shifts)):
+                value = squared[j] + shifts[j]
+                if value < third and squared[j] > copies[problem] and j != i:
+                    at = 2
+                    while at > 0 and value < least[at - 1]:
+                        least[at], near[at] = least[at - 1], near[at - 1]
+                        at -= 1
+                    least[at], near[at] = value, j
+                    third = least[2]
