@@ -28,7 +28,7 @@ ROUNDING = 1e-11
 _SPARE_PLACES = 5
 
 # From offsets to each sample's three nearest others by squared distance plus the other's offset,
-# with those sums, and the squared distance between the first two.
+# with those sums, and the squared distances from the first of them to the other two.
 _Search: TypeAlias = Callable[[Floats], tuple[Ints, Floats, Floats]]
 
 
@@ -64,9 +64,9 @@ def noise_in(squared: Floats) -> Noise:
         rows, values = np.zeros((*stack.shape[:2], 3), np.int64), np.empty((*stack.shape[:2], 3))
         copies = ROUNDING * np.abs(lengths.reshape(len(stack), -1)).mean(axis=1)
         _nearest_three(stack, offsets.reshape(stack.shape[:2]), copies, rows, values)
-        across = stack[np.arange(len(stack))[:, None], rows[..., 0], rows[..., 1]]
+        across = stack[np.arange(len(stack))[:, None, None], rows[..., :1], rows[..., 1:]]
         shape = lengths.shape
-        return rows.reshape(*shape, 3), values.reshape(*shape, 3), across.reshape(shape)
+        return rows.reshape(*shape, 3), values.reshape(*shape, 3), across.reshape(*shape, 2)
 
     return _estimate(lengths, search)
 
@@ -86,7 +86,8 @@ def noise_of(plain: Distances, workers: Workers, memory: float | None = None) ->
         rows, values = np.take_along_axis(rows, order, 1), np.take_along_axis(values, order, 1)
 
         def between(part: slice) -> Floats:
-            return plain.tile(rows[part, 0].copy(), rows[part, 1].copy()).diagonal().copy()
+            tile = plain.tile(rows[part, 0].copy(), rows[part, 1:].ravel())
+            return np.array(np.einsum("iij->ij", tile.reshape(len(tile), -1, 2)))
 
         return rows, values, np.concatenate(list(workers.map_here(between, spans(len(rows), 64))))
 
@@ -121,14 +122,16 @@ def _estimate(lengths: Floats, search: _Search) -> Noise:
         return Noise(zeros, np.zeros((*lengths.shape, 3), np.int64), zeros[..., :1])
     # The first guess, that all is noise, picks far neighbours for groups that lie between others.
     # Centring leaks 2 / n of a sample's noise into the others; the factor takes that back.
-    levels = lengths * (count / (count - 2))
+    levels = most = np.maximum(lengths, 0) * (count / (count - 2))
     for _ in range(2):
         rows, values, across = search(-levels)
-        theirs = np.take_along_axis(levels[..., None, :], rows[..., :2], axis=-1)
+        theirs = np.take_along_axis(levels[..., None, :], rows, axis=-1)
         known = np.isfinite(values[..., 2])
         values = np.where(known[..., None], values, 0)
-        product = ((values[..., :2] + theirs).sum(axis=-1) - across) / 2
-        levels = np.where(known, np.maximum(product, 0), 0)
+        sides = values + theirs
+        # What a and b share would pass for noise, so b is the better of the next two neighbours.
+        product = (sides[..., :1] + sides[..., 1:] - across).min(axis=-1) / 2
+        levels = np.where(known, np.clip(product, 0, most), 0)
     # The steps between the nearest of n samples are about 1 / ln n of their whole chance range.
     step = np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
     return Noise(levels, rows, np.log(count) * step)
