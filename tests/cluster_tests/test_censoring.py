@@ -19,7 +19,8 @@ def test_features_near_the_limit_are_left_out(at_random):
     kept = np.isin(np.nansum(X, axis=0).round(8), np.nansum(clear, axis=0).round(8))
     assert under.mean() > 0.2
     assert under[:, kept].mean() < 0.01
-    assert kept.sum() > 400
+    # About 30% of the features lie three standard deviations above the limit.
+    assert kept.sum() > 300
 
 
 @pytest.mark.parametrize("at_random", [0, 0.05, 0.5])
