@@ -1,134 +1,111 @@
-"""Diffused distances: deflated distances, with close calls settled by the neighbour graph.
+"""The default's coordinates, for stacks of small matrices. `embedding` does the same at any size.
 
-Samples from which random walks end in different places are pushed apart. The push is a multiple of
-the typical gap between near and less near neighbours, so it is slight where the structure is clear.
-It vanishes where the walks mix, as they do inside one cloud of noise, and in low dimension.
-Samples of different noise levels are pushed apart too, but only if neighbours share their levels.
+1. Take the principal components of the samples, with each one's noise removed and the quiet ones
+   weighted up, and add the noise grade as one more.
+2. Lift those scores onto a sphere, which tames far samples, and link each sample to its neighbours.
+3. Add the mean of the lifted scores at the end of a random walk, and the direction in which that
+   walk's slow modes point. Both vanish in a cloud of noise, where walks mix quickly.
+
+The walk is that of diffusion maps (Coifman and Lafon 2006). docs/cures.md tests each constant.
 """
 
-from collections.abc import Callable
+import math
 
 import numpy as np
 
-from widetree._runtime.arrays import Array, Floats
-from widetree._runtime.workers import Workers, spans
-from widetree.denoise.deflation import ROUNDING, deflate, diagonal, ratio
-from widetree.denoise.noise_agreement import VOTERS, credit, in_steps, unlikeness
+from widetree._runtime.arrays import Floats
+from widetree.denoise import eigenpairs
+from widetree.denoise.deflation import grades_of
+from widetree.denoise.noise import Noise, noise_in
 from widetree.distances.ranks import lowest_places
 
-# The gap runs from the third neighbour, past the partners in a group of three, to the seventh.
-_NEAR, _FAR = 2, 6
-# The push between samples whose walks never meet, in gaps.
-_PUSH = 64
-# In ten dimensions or fewer the gap is about this share of the distance or more: no push is given.
-_LOW_DIMENSION = 1 / 3
-# The push between different levels, as a share of that between walks that never meet.
-_LEVEL_SHARE = 1 / 8
-_BAND = 256
+# How many principal components, and how many slow modes, are kept.
+COMPONENTS = 64
+# The weight of the neighbour of rank k is exp(-k / (NEIGHBOURHOOD ln n)).
+NEIGHBOURHOOD = 0.5
+# The length of the walk.
+STEPS = 16
+# The weight of the plain scores beside the walk's, which keeps tiny, far groups apart.
+PLAIN_SHARE = 0.06
+# The slow modes count in full from this many samples, and less for fewer, where they are unsteady.
+STEADY_SAMPLES = 1500
+# The walk counts in proportion to the variance beyond this many components. Ward's linkage needs no
+# help on a line or a plane, where a walk would only blur neighbouring groups.
+FLAT = 2
 
 
-def diffused(squared: Floats, workers: Workers) -> Floats:
-    """Turn a stack of squared Euclidean distance matrices into squared diffused ones, in place."""
-    distinct = squared > 0
-    plain_total = _total(squared)
-    offsets = deflate(squared, passes=2)
-    if squared.shape[-1] <= _FAR + 1:
-        return squared
-    total = _total(squared)
+def stack_coordinates(squared: Floats) -> tuple[Floats, Floats]:
+    """Return the coordinates and the neighbour graph of each matrix of squared distances."""
+    count = squared.shape[-1]
+    noise = noise_in(squared)
+    weights, removed = sample_weights(noise), noise.removable
+    gram = squared / -2
+    gram[..., np.arange(count), np.arange(count)] = -removed
+    gram -= gram.mean(axis=-1, keepdims=True)
+    gram -= gram.mean(axis=-2, keepdims=True)
+    gram *= weights[..., None] * weights[..., None, :]
+    scores = scores_of(*eigenpairs.of_stack(gram, COMPONENTS + 1), weights, noise)
 
-    others = squared.copy()
-    diagonal(others)[...] = np.inf
-    nearest = np.sort(np.partition(others, _FAR, axis=-1)[..., : _FAR + 1])
-    near, far = nearest[..., [_NEAR]], nearest[..., [_FAR]]
-    gap = np.median(far - near, axis=-2, keepdims=True)
-    ceiling = np.maximum(_LOW_DIMENSION * np.median(near, axis=-2, keepdims=True), gap)
-    strength = _PUSH * gap * (1 - ratio(gap, ceiling) ** 2)
-    if not strength.any():
-        return squared
-
-    # Without this, samples in dense regions would be everyone's neighbours.
-    others -= nearest.mean(axis=-1)[..., None, :] / 2
-    tolerance = ROUNDING * far
-    if offsets.any():
-        levels = np.median(near, axis=-2) / 2 - offsets
-        apart = _apart_by_level(levels, others, tolerance) * (strength * _LEVEL_SHARE)
-        squared += apart
-        others += apart
-    ranks = _by_rows(
-        lambda rows: _ranks(others[..., rows, :], tolerance[..., rows, :]), others, workers
-    )
-    steps = _by_rows(lambda rows: _steps(ranks, rows), ranks, workers)
-    ends = _walk_ends(steps, 1 - ratio(total, plain_total), workers)
-    ends /= np.linalg.norm(ends, axis=-1, keepdims=True)
-    push = np.matmul(ends, ends.swapaxes(-1, -2), out=others)
-    np.subtract(1, push, out=push)
-    push *= strength
-    np.add(squared, push, out=squared, where=distinct & (push > 0))
-    # Keeping the total sum of squares keeps heights comparable with Euclidean ones.
-    squared *= ratio(total, _total(squared))
-    return squared
+    lifted, strengths = on_sphere(scores), rank_weights(count)
+    remoteness = -(lifted @ lifted.mT)
+    remoteness[..., np.arange(count), np.arange(count)] = np.inf
+    graph = np.zeros_like(remoteness)
+    np.put_along_axis(graph, lowest_places(remoteness, len(strengths)), strengths / 2, axis=-1)
+    graph = graph + graph.mT
+    roots = np.sqrt(graph.sum(axis=-1, keepdims=True))
+    steady = roots / np.linalg.norm(roots, axis=-2, keepdims=True)
+    walk = np.linalg.matrix_power(graph / roots / roots.mT - steady * steady.mT, STEPS)
+    modes = eigenpairs.of_stack(walk, COMPONENTS + 1)
+    return combined(scores, walk @ (roots * lifted) / roots, *modes), graph
 
 
-def _apart_by_level(levels: Floats, others: Floats, tolerance: Floats) -> Floats:
-    """Return how far each pair's noise levels differ, from 0 to 1, if levels go with the groups."""
-    steps, count = in_steps(levels), levels.shape[-1]
-    unlike = unlikeness(steps[..., None], steps[..., None, :])
-    voters = others <= np.partition(others, VOTERS - 1)[..., [VOTERS - 1]] + tolerance
-    among_neighbours = _total(unlike * voters) / _total(voters)
-    unlike *= credit(among_neighbours, _total(unlike) / (count * (count - 1)))
-    return unlike
+def sample_weights(noise: Noise) -> Floats:
+    """Weight the samples by their precision, so that noisy ones cannot hide a quiet group."""
+    floor = noise.scatter + 1e-9 * np.abs(noise.lengths).mean(axis=-1, keepdims=True) + 1e-300
+    weights: Floats = (noise.removable + floor) ** -0.5
+    return weights / weights.max(axis=-1, keepdims=True)
 
 
-def _by_rows(compute: Callable[[slice], Floats], like: Floats, workers: Workers) -> Floats:
-    """Assemble a stack of matrices from bands of rows, which threads share if there are several."""
-    bands = spans(like.shape[-1], _BAND)
-    found = list(workers.map_here(compute, bands))
-    return found[0] if len(found) == 1 else np.concatenate(found, axis=-2)
+def scores_of(values: Floats, vectors: Floats, weights: Floats, noise: Noise) -> Floats:
+    """Return centred scores, from the eigenpairs of the weighted Gram matrix, with the grade."""
+    scores = vectors * np.sqrt(_faded(values))[..., None, :] / weights[..., None]
+    scores -= scores.mean(axis=-2, keepdims=True)
+    return np.concatenate([scores, grades_of(noise)[..., None] * _radius(scores)], axis=-1)
 
 
-def _total(stack: Array) -> Floats:
-    return np.asarray(stack.sum(axis=(-2, -1), keepdims=True))
+def on_sphere(scores: Floats) -> Floats:
+    """Project the scores onto a sphere from a point one typical length above their centre."""
+    squares = np.vecdot(scores, scores)[..., None]
+    height = np.median(squares, axis=-2, keepdims=True) + 1e-300
+    above = np.broadcast_to(np.sqrt(height), squares.shape)
+    return np.asarray(np.concatenate([scores, above], axis=-1) / np.sqrt(squares + height))
 
 
-def _ranks(values: Floats, tolerance: Floats) -> Floats:
-    """Rank each row from 1. Ties share their lowest rank, so the order of samples is immaterial."""
-    order, places = lowest_places(values, values.shape[-1]), np.arange(1.0, values.shape[-1] + 1)
-    rises = np.diff(np.take_along_axis(values, order, axis=-1)) > tolerance
-    if not rises.all():
-        places = np.maximum.accumulate(np.insert(rises, 0, True, axis=-1) * places, axis=-1)
-    ranks = np.empty_like(values)
-    np.put_along_axis(ranks, order, places, axis=-1)
-    return ranks
+def rank_weights(count: int) -> Floats:
+    """Return the weights of a sample's neighbours, nearest first, down to under 1%."""
+    decay = NEIGHBOURHOOD * math.log(count)
+    return np.exp(-np.arange(max(1, min(count - 1, int(5 * decay)))) / decay)
 
 
-def _steps(ranks: Floats, rows: slice) -> Floats:
-    """Return transition probabilities: i steps to j with weight exp(-sqrt(rank_ij rank_ji) / 2).
-
-    Staying put is as likely as the likeliest step.
-    """
-    weights = np.sqrt(ranks[..., rows, :] * ranks[..., rows].mT)
-    weights -= weights.min(axis=-1, keepdims=True)
-    # The cap keeps products of weights clear of subnormal numbers, which are slow.
-    np.minimum(weights, 80, out=weights)
-    weights /= -2
-    np.exp(weights, out=weights)
-    diagonal(weights[..., rows])[...] = 1
-    weights /= weights.sum(axis=-1, keepdims=True)
-    return weights
+def combined(scores: Floats, smoothed: Floats, slowness: Floats, modes: Floats) -> Floats:
+    """Join the scores to what the walk made of them, keeping the scores' sum of squares."""
+    count, radius = scores.shape[-2], _radius(scores)
+    variances = np.sort(np.square(scores).mean(axis=-2, keepdims=True))
+    curved = variances[..., :-FLAT].sum(axis=-1, keepdims=True) / (np.square(radius) + 1e-300)
+    modes = modes * _faded(slowness)[..., None, :]
+    modes /= np.sqrt(np.vecdot(modes, modes) + 1 / count)[..., None]
+    both = np.concatenate([smoothed, min(1, count / STEADY_SAMPLES) * modes], axis=-1) * curved
+    both[..., : scores.shape[-1]] += scores * (PLAIN_SHARE / (radius + 1e-300))
+    both -= both.mean(axis=-2, keepdims=True)
+    both *= radius / (_radius(both) + 1e-150)
+    return both
 
 
-def _walk_ends(steps: Floats, removed: Floats, workers: Workers) -> Floats:
-    """Return where walks end: after 8 steps with probability `removed`, and otherwise after 32.
+def _faded(values: Floats) -> Floats:
+    """Lower eigenvalues by the first that is left out, so that their order there is moot."""
+    floor = np.maximum(values[..., COMPONENTS:], 0).sum(axis=-1, keepdims=True)
+    return np.where(values > floor + 1e-12 * values[..., :1].clip(0), values - floor, 0)
 
-    Long walks never split one large cloud. Short ones keep apart groups that strong noise blurs.
-    """
 
-    def doubled(walks: Floats) -> Floats:
-        return _by_rows(lambda rows: walks[..., rows, :] @ walks, walks, workers)
-
-    short = doubled(doubled(doubled(steps)))
-    ends = doubled(doubled(short))
-    ends *= 1 - removed
-    short *= removed
-    ends += short
-    return ends
+def _radius(scores: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.vecdot(scores, scores).mean(axis=-1))[..., None, None])

@@ -13,10 +13,14 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.jit import kernel
+from widetree._runtime.memory import budget, fits
 from widetree._runtime.workers import Workers, spans
 from widetree.distances.gram import lengths_about
-from widetree.distances.tiles import Distances
+from widetree.distances.precomputed import Stored
+from widetree.distances.shared_pass import remembered
+from widetree.distances.tiles import Distances, fit_tiles
 from widetree.matrices.feature_statistics import feature_means
+from widetree.neighbours.lower_bounds import PAYS_FROM
 from widetree.neighbours.search import nearest_neighbours
 
 # A level counts as noise only if this many samples come near it. Fewer are distant, not noisy.
@@ -26,6 +30,7 @@ NOISY_GROUP = 4
 ROUNDING = 1e-11
 # How many copies of a sample the search by tiles can see past.
 _SPARE_PLACES = 5
+_FEW_SAMPLES = 1000
 
 # From offsets to each sample's three nearest others by squared distance plus the other's offset,
 # with those sums, and the squared distances from the first of them to the other two.
@@ -36,23 +41,25 @@ class Noise(NamedTuple):
     """Noise energies, as squared lengths. Any leading axes stack separate data sets.
 
     `neighbours` are each sample's three nearest after correction. `scatter` is how far equal levels
-    can seem to differ by chance.
+    can seem to differ by chance. `lengths` are the squared distances from the centroid.
     """
 
     levels: Floats
     neighbours: Ints
     scatter: Floats
+    lengths: Floats
 
     @property
     def removable(self) -> Floats:
-        """The levels, drawn towards their median by `scatter`, and without any lone excess."""
+        """The levels, less any lone excess, and equal to their median if within `scatter` of it."""
         levels, count = self.levels, self.levels.shape[-1]
         typical = np.median(levels, axis=-1, keepdims=True)
         shared = np.sort(levels)[..., [-max(1, min(NOISY_GROUP, count // 2))]]
         # The cap lies as far above the shared level, on a log scale, as twice that from the median.
         growth = np.divide(shared, typical, out=np.ones_like(shared), where=typical > 0)
         levels = np.minimum(levels, shared * growth**2)
-        return np.asarray(levels - np.clip(levels - typical, -self.scatter, self.scatter))
+        chance = self.scatter / np.maximum(np.abs(levels - typical), self.scatter + 1e-300)
+        return np.asarray(levels - (levels - typical) * chance**2)
 
 
 def noise_in(squared: Floats) -> Noise:
@@ -73,8 +80,25 @@ def noise_in(squared: Floats) -> Noise:
 
 def noise_of(plain: Distances, workers: Workers, memory: float | None = None) -> Noise:
     """Estimate the noise from squared Euclidean distances, with no matrix unless they hold one."""
+    origin = plain.coordinates.points.values if plain.coordinates else plain.origin
+    return remembered(origin, ("noise", plain.unit), lambda: _noise_of(plain, workers, memory))
+
+
+def held_if_cheap(plain: Distances, workers: Workers, memory: float | None) -> Distances:
+    """Hold the matrix where it is small, and quicker than several passes over the data."""
+    count, space = plain.count, plain.coordinates
+    narrow = space is not None and count > max(_FEW_SAMPLES, 4 * space.features)
+    if narrow or count >= PAYS_FROM or not fits(20 * count**2, memory):
+        fit_tiles(plain, budget(memory) // 3, workers)
+        return plain
+    held = Stored(plain.matrix(workers), plain.unit)
+    held.origin = space.points.values if space else None
+    return held
+
+
+def _noise_of(plain: Distances, workers: Workers, memory: float | None) -> Noise:
     if plain.square is not None or plain.count <= 3 + _SPARE_PLACES:
-        return noise_in(plain.matrix(workers))
+        return noise_in(plain.matrix(workers) if plain.square is None else plain.square)
     lengths = squared_lengths(plain, workers)
 
     def search(offsets: Floats) -> tuple[Ints, Floats, Floats]:
@@ -96,6 +120,8 @@ def noise_of(plain: Distances, workers: Workers, memory: float | None = None) ->
 
 def squared_lengths(plain: Distances, workers: Workers) -> Floats:
     """Return each sample's squared distance from the centroid."""
+    if plain.square is not None:
+        return lengths_about(plain.square)
     lengths = np.zeros(plain.count)
     if plain.coordinates:
         points = plain.coordinates.points
@@ -119,7 +145,7 @@ def _estimate(lengths: Floats, search: _Search) -> Noise:
     count = lengths.shape[-1]
     if count < NOISY_GROUP:
         zeros = np.zeros_like(lengths)
-        return Noise(zeros, np.zeros((*lengths.shape, 3), np.int64), zeros[..., :1])
+        return Noise(zeros, np.zeros((*lengths.shape, 3), np.int64), zeros[..., :1], lengths)
     # The first guess, that all is noise, picks far neighbours for groups that lie between others.
     # Centring leaks 2 / n of a sample's noise into the others; the factor takes that back.
     levels = most = np.maximum(lengths, 0) * (count / (count - 2))
@@ -134,7 +160,7 @@ def _estimate(lengths: Floats, search: _Search) -> Noise:
         levels = np.where(known, np.clip(product, 0, most), 0)
     # The steps between the nearest of n samples are about 1 / ln n of their whole chance range.
     step = np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
-    return Noise(levels, rows, np.log(count) * step)
+    return Noise(levels, rows, np.log(count) * step, lengths)
 
 
 @kernel

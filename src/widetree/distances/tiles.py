@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations_with_replacement, starmap
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class Distances(ABC):
     # Yields a quick lower bound on the tile of some rows with each part, as (tile, factor).
     screened_tiles: Callable[[Ints, list[Ints]], Iterator[tuple[Array, float]]] | None = None
     coordinates: Coordinates | None = None  # if the distances are Euclidean
+    origin: object = None  # the values that a held matrix was computed from
+    graph: Any = None  # the neighbours.graph.Graph that shaped the coordinates, if one did
     square: Floats | None = None  # the matrix, if it is already held and `matrix` gives it away
 
     @property

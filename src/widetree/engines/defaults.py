@@ -4,14 +4,9 @@ from widetree._runtime.errors import InputError, one_of
 from widetree.engines.updates import METHODS, ON_SQUARES
 from widetree.matrices.dataset import Dataset
 from widetree.metrics.metric import Metric, MetricLike
-from widetree.metrics.noise_aware import DIFFUSED_LIMIT
 from widetree.metrics.registry import checked_metric, metric_names
 
 DEFAULT_METHOD, DEFAULT_METRIC = "ward", "diffused"
-
-
-def default_metric(samples: int) -> str:
-    return DEFAULT_METRIC if samples <= DIFFUSED_LIMIT else "graded"
 
 
 def method_and_metric(
@@ -22,7 +17,7 @@ def method_and_metric(
     `in_own_units` asks for heights in the metric's units, which Ward's are not for angles.
     """
     if metric is None:
-        usual = default_metric(data.values.shape[0]) if method is None else "euclidean"
+        usual = DEFAULT_METRIC if method is None else "euclidean"
         metric = "precomputed" if data.distances else usual
     metric = checked_metric(metric)
     if data.distances and not metric.takes_distances:

@@ -2,83 +2,120 @@
 
 import numpy as np
 
-from widetree._runtime.arrays import Matrix
+from widetree._runtime.arrays import Floats, Matrix
 from widetree._runtime.errors import TooLargeError
-from widetree._runtime.memory import fits, reserve
-from widetree.denoise.deflation import deflated
-from widetree.denoise.diffusion import diffused
-from widetree.denoise.grading import graded
+from widetree._runtime.memory import reserve
+from widetree._runtime.workers import Workers, spans
+from widetree.denoise.deflation import grades_of, offsets_of, signal_radius
+from widetree.denoise.diffusion import COMPONENTS, STEPS, stack_coordinates
+from widetree.denoise.embedding import Embedding, embed
 from widetree.denoise.madd import MADD_LIMIT, madd
-from widetree.denoise.shifted_distances import deflated_distances
+from widetree.denoise.noise import Noise, held_if_cheap, noise_in, noise_of
+from widetree.distances.feature_sums import Euclidean
+from widetree.distances.gram import squared_from_gram
+from widetree.distances.points import Points
 from widetree.distances.precomputed import Stored
+from widetree.distances.shared_pass import remembered
+from widetree.distances.shifted import Shifted
 from widetree.distances.tiles import Distances
 from widetree.metrics.differences import EUCLIDEAN
 from widetree.metrics.metric import Metric, Samples
 
-DIFFUSED_LIMIT = 1_000
-
-# The bytes a pair in the matrices that `of_squares` holds at once.
-_PAIR_BYTES = 64
+_NOISE = (
+    "Each sample's noise energy was estimated from its distances to its nearest neighbours, and "
+)
 
 
 class _OfEuclidean(Metric):
-    """Applies `of_squares` to the whole matrix. One without `most_samples` can also do without."""
-
     ward = centroids = missing_values = fitted = shift_invariant = True
     from_squares = root = noise_aware = corrects_noise = True
-    most_samples, grades = 0, False
-
-    def distances(self, samples: Samples, squared: bool) -> Distances:
-        plain, workers, memory = EUCLIDEAN.distances(samples, True), samples.workers, samples.memory
-        count, needed = plain.count, _PAIR_BYTES * plain.count**2
-        if 0 < self.most_samples < count:
-            raise TooLargeError(
-                f"the {self.name} metric takes cubic time and is limited to {self.most_samples:,} "
-                f'samples; got {count:,}. The metrics "graded" and "deflated" have no limit'
-            )
-        if not self.most_samples and (count > 500 or not fits(needed, memory)):
-            return deflated_distances(plain, self.grades, squared, workers, memory)
-        reserve(needed, f"the {self.name} metric on {count:,} samples", memory)
-        (own,) = self.of_squares(plain.matrix(workers)[None], workers)
-        return Stored(own if squared else np.sqrt(own, out=own), plain.unit)
 
     def extended(self, both: Matrix, fitted: Matrix) -> tuple[Matrix, Metric]:
         return (both, EUCLIDEAN) if self.corrects_noise else super().extended(both, fitted)
 
 
 class Diffused(_OfEuclidean):
-    name, of_squares, most_samples = "diffused", staticmethod(diffused), DIFFUSED_LIMIT
+    name, words = "diffused", "diffused coordinates"
     description = (
-        "Squared Euclidean distances were corrected for unequal noise by subtracting each sample's "
-        "excess noise energy, estimated from its inner products with the other samples. They were "
-        "then increased for pairs of samples from which random walks on the nearest-neighbour "
-        "graph end apart and, if neighbours shared noise levels, for pairs whose levels differed."
+        f"{_NOISE}removed before taking up to {COMPONENTS} principal components, with the noise "
+        "level as one more if neighbours shared it. To these scores were added their means over "
+        f"{STEPS}-step random walks on the nearest-neighbour graph, and that graph's slow "
+        "eigenvectors. The samples were compared by Euclidean distance in those coordinates."
     )
 
+    def distances(self, samples: Samples, squared: bool) -> Distances:
+        def compute() -> Embedding:
+            return embed(EUCLIDEAN.distances(samples, True), samples.workers, samples.memory)
 
-class Graded(_OfEuclidean):
-    name, of_squares, grades = "graded", staticmethod(graded), True
-    description = (
-        "Squared Euclidean distances were corrected for unequal noise by subtracting each sample's "
-        "excess noise energy, estimated from its inner products with the other samples. If "
-        "neighbouring samples shared noise levels, the logarithm of the level was added as a "
-        "feature."
-    )
+        return Embedded(remembered(samples.values, ("embedding",), compute), squared)
+
+    def of_squares(self, stack: Floats, workers: Workers, /) -> Floats:
+        coordinates, _ = stack_coordinates(stack)
+        return squared_from_gram(coordinates @ coordinates.mT)
+
+
+class Embedded(Euclidean):
+    """The distances between the coordinates of an embedding."""
+
+    def __init__(self, embedding: Embedding, squared: bool) -> None:
+        super().__init__(Points(embedding.coordinates), root=not squared, unit=embedding.unit)
+        self.graph = embedding.graph
 
 
 class Deflated(_OfEuclidean):
-    name, of_squares = "deflated", staticmethod(deflated)
+    name = "deflated"
     description = (
-        "Each sample's noise energy was estimated as its squared distance from the centroid less "
-        "its largest centred inner product with another sample. Its excess over that of the "
-        "quietest samples was subtracted from the sample's squared Euclidean distances."
+        f"{_NOISE}its excess over that of the quietest samples was subtracted from the sample's "
+        "squared Euclidean distances."
     )
+
+    def grades(self, noise: Noise) -> Floats:
+        return np.zeros_like(noise.levels)
+
+    def distances(self, samples: Samples, squared: bool) -> Distances:
+        workers, memory = samples.workers, samples.memory
+        plain = held_if_cheap(EUCLIDEAN.distances(samples, True), workers, memory)
+        noise = noise_of(plain, workers, memory)
+        shifted = Shifted(plain, offsets_of(noise), self.grades(noise), root=not squared)
+        if (square := plain.square) is None:
+            return shifted
+        parts = spans(plain.count, 256)
+        workers.run(lambda rows: shifted.shift(square[rows], rows, slice(None)), parts)
+        return Stored(square, plain.unit)
+
+    def of_squares(self, stack: Floats, workers: Workers, /) -> Floats:
+        noise = noise_in(stack)
+        offsets, grades = offsets_of(noise)[..., None], self.grades(noise)[..., None]
+        stack += np.square(grades - grades.mT) + (offsets + offsets.mT)
+        return np.maximum(stack, 0, out=stack)
+
+
+class Graded(Deflated):
+    name = "graded"
+    description = (
+        f"{Deflated.description} If neighbouring samples shared noise levels, the logarithm of the "
+        "level was added as a feature."
+    )
+
+    def grades(self, noise: Noise) -> Floats:
+        return grades_of(noise) * signal_radius(noise)
 
 
 class Madd(_OfEuclidean):
-    name, of_squares, most_samples, corrects_noise = "madd", staticmethod(madd), MADD_LIMIT, False
+    name, of_squares, corrects_noise = "madd", staticmethod(madd), False
     description = (
         "Samples were compared by the mean absolute difference of their Euclidean distances to all "
         "other samples (MADD; Sarkar and Ghosh, 2019). This separates groups that differ in "
         "variance as well as groups that differ in mean."
     )
+
+    def distances(self, samples: Samples, squared: bool) -> Distances:
+        plain, workers = EUCLIDEAN.distances(samples, True), samples.workers
+        if plain.count > MADD_LIMIT:
+            raise TooLargeError(
+                f"the madd metric takes cubic time and is limited to {MADD_LIMIT:,} samples; got "
+                f'{plain.count:,}. The metrics "diffused", "graded" and "deflated" have no limit'
+            )
+        reserve(64 * plain.count**2, f"the madd metric on {plain.count:,} samples", samples.memory)
+        (own,) = madd(plain.matrix(workers)[None], workers)
+        return Stored(own if squared else np.sqrt(own, out=own), plain.unit)
