@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from widetree.diagnosis.chaining import Chain
 from widetree.diagnosis.pairs import Pair
-from widetree.engines.defaults import DEFAULT_METHOD, default_metric
+from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
 from widetree.theory.behaviours import Behaviour
 
 _LINKAGES = {"average": "average linkage", "ward": "Ward's method"}
@@ -104,7 +104,7 @@ def _groups(pairs: Sequence[Pair]) -> str:
 
 def _advice(found: VerdictFacts) -> str:
     at_risk = found.chain.steps or _failing(found.pairs, "average") or found.unequal
-    cure = f"widetree's default (method {DEFAULT_METHOD}, metric {default_metric(found.samples)})"
+    cure = f"widetree's default (method {DEFAULT_METHOD}, metric {DEFAULT_METRIC})"
     if found.default:
         action = (
             "set the noisiest samples aside and cluster again"
