@@ -8,6 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_iris
 
 import widetree as wt
+from widetree.denoise.noise import noise_in
+from widetree.diagnosis import diagnose as diagnose_module
 from widetree.diagnosis import noise_survey
 from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
 from widetree.plot.boundaries import plot_boundaries
@@ -63,14 +65,58 @@ def test_a_chain_below_a_real_split_is_found_and_placed(chained):
 
 
 @pytest.mark.parametrize("landmarks", [1000, 100])
-def test_noise_levels_ignore_clusters_and_correlated_features(monkeypatch, landmarks):
+def test_noise_levels_are_the_shared_estimate_and_ignore_clusters(monkeypatch, landmarks):
     monkeypatch.setattr(noise_survey, "LANDMARKS", landmarks)
     rng = np.random.default_rng(5)
     noise = rng.normal(size=(300, 800)) * rng.lognormal(0, 0.4, (300, 1))
-    signal = 2 * rng.normal(size=(6, 800))[np.arange(300) % 6]
-    signal += rng.normal(size=(300, 3)) @ rng.normal(size=(3, 800))
-    errors = wt.diagnose(signal + noise + 100).noise / np.square(noise).sum(axis=1) - 1
-    assert abs(errors.mean()) < 0.02 and np.abs(errors).mean() < 0.04
+    X = 2 * rng.normal(size=(6, 800))[np.arange(300) % 6] + noise + 100
+    found, truth = wt.diagnose(X).noise, np.square(noise).sum(axis=1)
+    np.testing.assert_allclose(found, noise_in(squareform(pdist(X, "sqeuclidean"))).levels)
+    # Neighbours are picked for being near, which leaves the estimates a little low.
+    assert np.median(found / truth) == pytest.approx(0.9, abs=0.1)
+    assert np.corrcoef(found, truth)[0, 1] > 0.99
+
+
+SIGNALS = {
+    "line": lambda rng: np.linspace(0, 5, 60)[:, None] * rng.normal(size=500),
+    "three factors": lambda rng: rng.normal(size=(100, 3)) @ rng.normal(size=(3, 500)),
+    "tiny clusters": lambda rng: np.repeat(rng.normal(size=(12, 500)), [2, 3, 4] * 4, axis=0),
+}
+
+
+@pytest.mark.parametrize("signal", SIGNALS)
+def test_signal_between_neighbours_is_not_taken_for_unequal_noise(signal):
+    rng = np.random.default_rng(10)
+    found = [wt.diagnose(rng.normal(SIGNALS[signal](rng))) for _ in range(20)]
+    assert sum(each.unequal_noise for each in found) <= 2
+    assert sum(each.outliers.any() for each in found) <= 2
+
+
+@pytest.mark.parametrize("landmarks", [1000, 100])
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_the_order_of_the_rows_changes_nothing(monkeypatch, landmarks, metric):
+    for module in (noise_survey, diagnose_module):
+        monkeypatch.setattr(module, "LANDMARKS", landmarks)
+    X, groups = two_groups(np.random.default_rng(11), (150, 150), 200, 0.3, 2)
+    order = np.random.default_rng(12).permutation(300)
+    before, after = (
+        wt.diagnose(
+            X[at] if metric == "euclidean" else squareform(pdist(X[at])), groups[at], metric=metric
+        )
+        for at in (np.arange(300), order)
+    )
+    assert before.verdict == after.verdict
+    assert before.effective_dimension == pytest.approx(after.effective_dimension)
+    assert before.pairs[0].mean_gap == pytest.approx(after.pairs[0].mean_gap)
+    np.testing.assert_allclose(before.noise[order], after.noise)
+    np.testing.assert_allclose(before.mean_gaps[order], after.mean_gaps)
+
+
+@pytest.mark.parametrize("shape", [(60, 500), (1200, 100)])
+def test_the_effective_dimension_of_independent_features_is_their_number(shape):
+    X = np.random.default_rng(13).normal(size=shape)
+    found = wt.diagnose(np.pad(X, ((0, 0), (0, 300))))
+    assert found.effective_dimension == pytest.approx(shape[1], rel=0.15)
 
 
 def test_outliers_are_judged_within_their_group():
@@ -104,12 +150,12 @@ def test_every_kind_of_input_gives_the_same_diagnosis(chained):
         (wt.diagnose(squareform(pdist(X)), metric="precomputed"), 1),
     ):
         assert found.chaining
-        np.testing.assert_allclose(found.noise, scale * expected.noise, rtol=1e-3)
+        np.testing.assert_allclose(found.noise, scale * expected.noise, rtol=0.02)
     assert wt.diagnose(X * 1e200).verdict == expected.verdict
     np.testing.assert_array_equal(X, kept)
     X[np.random.default_rng(7).random(X.shape) < 0.1] = np.nan
     assert wt.diagnose(X).chaining
-    np.testing.assert_allclose(wt.diagnose(X).noise, expected.noise, rtol=0.15)
+    np.testing.assert_allclose(wt.diagnose(X).noise, expected.noise, rtol=0.2)
 
 
 def test_large_data_are_diagnosed_from_a_sample_on_any_number_of_threads():
@@ -117,14 +163,16 @@ def test_large_data_are_diagnosed_from_a_sample_on_any_number_of_threads():
     one, two = (wt.diagnose(X, groups, threads=threads) for threads in (1, 2))
     assert one.chaining and one.pairs[0].sizes == (700, 800)
     assert one.pairs[0].trace_gap == pytest.approx(360, rel=0.05)
-    assert one.noise[groups == 1].mean() == pytest.approx(480, rel=0.03)
+    assert 0.55 * 480 < one.noise[groups == 1].mean() < 480
+    gaps = [one.noise_gaps[groups == group].mean() for group in (0, 1)]
+    assert gaps[1] - gaps[0] == pytest.approx(360, rel=0.3)
     np.testing.assert_array_equal(one.noise, two.noise)
 
 
 def test_duplicates_are_not_taken_for_quiet_samples():
     X = np.random.default_rng(9).normal(size=(30, 400))
     found = wt.diagnose(np.vstack([X, X[:5]]))
-    assert not found.unequal_noise and found.noise.min() > 300
+    assert not found.unequal_noise and found.noise.min() > 240
 
 
 ODD = {

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples, silhouette_score
 
 from widetree._runtime.workers import Workers
+from widetree.distances.content_keys import content_keys
 from widetree.tree.tree import Tree
 from widetree.validation import silhouette
 from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
@@ -26,6 +27,11 @@ def blobs(count, clusters, seed=0):
     return 4 * rng.normal(size=(clusters, 8))[labels] + rng.normal(size=(count, 8)), labels + 1
 
 
+def assert_is_medoid(medoid, members, values):
+    sums = cdist(values[members], values[members]).sum(axis=1)
+    assert sums[members == medoid].item() == pytest.approx(sums.min(), rel=1e-10)
+
+
 @pytest.mark.parametrize("clusters", [2, 7, 400])
 def test_exact_values_match_scikit_learn(clusters):
     values, labels = blobs(1900, clusters)
@@ -36,7 +42,7 @@ def test_exact_values_match_scikit_learn(clusters):
     assert np.isnan(found[~kept]).all()
     for label, medoid in zip(np.unique(labels[kept]), medoids, strict=True):
         members = np.flatnonzero(labels == label)
-        assert medoid == members[cdist(values[members], values[members]).sum(axis=1).argmin()]
+        assert_is_medoid(medoid, members, values)
 
 
 def test_degenerate_clusterings():
@@ -61,6 +67,35 @@ def test_the_estimate_is_close_and_its_work_bounded(monkeypatch, clusters):
     assert labels[medoids].tolist() == list(range(1, clusters + 1))
     assert points.work < 2400 * len(values)
     np.testing.assert_array_equal(found, silhouettes_and_medoids(points, labels, Workers(2), 0)[0])
+
+
+@pytest.mark.parametrize("sizes", [[50] * 120, [5] * 1100, [5000, 900, 50, 1], [5500]])
+def test_large_data_have_exact_medoids_and_unbiased_silhouettes(sizes):
+    rng = np.random.default_rng(1)
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes)) + 1
+    values = 2 * rng.normal(size=(len(sizes) + 1, 8))[labels] + rng.normal(size=(len(labels), 8))
+    found, medoids = silhouettes_and_medoids(Points(values), labels, Workers(2))
+    for label, medoid in enumerate(medoids, 1):
+        assert_is_medoid(medoid, np.flatnonzero(labels == label), values)
+    if len(sizes) > 1:
+        errors = found - silhouette_samples(values, labels)
+        assert np.abs(errors).mean() < 0.003
+
+
+@pytest.mark.parametrize("clusters", [2, 30, 1200])
+def test_the_order_of_the_rows_changes_nothing(monkeypatch, clusters):
+    monkeypatch.setattr(silhouette, "EXACT_LIMIT", 500)
+    values, labels = blobs(2500, clusters)
+
+    def measure(order):
+        points = Points(values[order])
+        keys = content_keys(points, points.values)
+        found, medoids = silhouettes_and_medoids(points, labels[order], Workers(1), 0, keys)
+        return found[np.argsort(order)], order[medoids]
+
+    before, after = measure(np.arange(2500)), measure(np.random.default_rng(2).permutation(2500))
+    np.testing.assert_allclose(before[0], after[0])
+    np.testing.assert_array_equal(before[1], after[1])
 
 
 @pytest.mark.parametrize("limit", [5000, 200])

@@ -34,20 +34,6 @@ class Chain:
     sound_clusters: int = 0
 
 
-def chance_variances(dimension: float, leverages: Floats, spikiness: Floats) -> Floats:
-    """Return the variance that each log noise level would have if all noise were equal.
-
-    `spikiness` is the sum of the squared shares that a sample's features have in its noise, which
-    is 3 / `dimension` at most for Gaussian data, and more where a few entries dominate.
-    """
-    gaussian = 2 / dimension * (1 + 1 / dimension)
-    variances: Floats = gaussian / np.square(1 - leverages)
-    # One entry with a share p of the noise raises its log by -log(1 - p), and there may be several.
-    share = np.sqrt(np.clip(spikiness - 3 / dimension, 0, 0.99))
-    variances += 2 * np.square(np.log1p(-share))
-    return variances
-
-
 def has_levels(variances: Floats) -> bool:
     """Say whether there are enough samples, and enough dimensions to their noise, for any test."""
     return len(variances) > 3 and bool(np.median(variances) < 2 / _FEWEST_DIMENSIONS)
@@ -98,25 +84,23 @@ def _is_stray(tree: Tree, merge: int, stray: int, bulk: int) -> bool:
     )
 
 
-def find_outliers(levels: Floats, dimension: float, groups: Ints) -> Bools:
+def find_outliers(levels: Floats, variances: Floats, groups: Ints) -> Bools:
     """Mark levels far above the rest of their group, both for its spread and for chance.
 
     Samples in no group (a negative number), or in one too small, are compared with everyone.
     """
     logs = np.log(levels)
-    chance = 3 * math.log1p(
-        _normal_limit(_LEVEL / len(logs)) * math.sqrt(_MARGIN * 2 / (9 * dimension))
-    )
+    chance = 3 * np.log1p(_normal_limit(_LEVEL / len(logs)) * np.sqrt(_MARGIN * variances / 9))
     outliers = _far_above(logs, chance)
     for group in np.flatnonzero(np.bincount(groups[groups >= 0]) >= _FEWEST_FOR_OUTLIERS):
         members = groups == group
-        outliers[members] = _far_above(logs[members], chance)
+        outliers[members] = _far_above(logs[members], chance[members])
     return outliers
 
 
-def _far_above(logs: Floats, chance: float) -> Bools:
+def _far_above(logs: Floats, chance: Floats) -> Bools:
     lower, median, upper = np.sort(logs)[np.array([1, 2, 3]) * (len(logs) - 1) // 4]
-    fence = max(upper + 2 * (upper - lower), median + max(chance, math.log(1.25)))
+    fence = np.maximum(max(upper + 2 * (upper - lower), median + math.log(1.25)), median + chance)
     far: Bools = logs > (fence if len(logs) >= _FEWEST_FOR_OUTLIERS else math.inf)
     return far
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from widetree._runtime.arrays import Bools, Floats, Ints, Matrix, frozen
 from widetree._runtime.errors import InputError
-from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
 from widetree.data.containers.conversion import as_dataset
 from widetree.diagnosis.chaining import (
@@ -20,7 +19,6 @@ from widetree.diagnosis.chaining import (
     has_levels,
     levels_differ,
 )
-from widetree.diagnosis.noise_levels import NEGLIGIBLE
 from widetree.diagnosis.noise_survey import LANDMARKS, Survey, survey_noise
 from widetree.diagnosis.pairs import Pair, diagnose_pairs
 from widetree.diagnosis.verdict import VerdictFacts, verdict
@@ -57,7 +55,7 @@ class Diagnosis:
     effective_dimension : float
         The number of independent features that the noise behaves like.
     noise : ndarray
-        Each sample's noise level.
+        Each sample's noise level: the estimate that the default and `deflated` correct for.
     outliers : ndarray of bool
         Whether each sample's level is far above the rest of its group.
     noise_gaps, mean_gaps : ndarray
@@ -194,7 +192,7 @@ def diagnose(
             euclidean[same_as] = chain
         pairs: tuple[Pair, ...] = ()
         if len(names) > 1:
-            rows, starts = stratified_sample(codes, LANDMARKS, 1, stream(seed, 1))
+            rows, starts = stratified_sample(codes, survey.order, LANDMARKS, 1)
             if count <= LANDMARKS:
                 squared = survey.squared[rows[:, None], rows]
             else:
@@ -205,7 +203,7 @@ def diagnose(
 
     testable = has_levels(survey.variances)
     unequal = testable and levels_differ(np.log(survey.levels), survey.variances, count)
-    outliers = find_outliers(survey.levels, survey.dimension, codes)
+    outliers = find_outliers(survey.levels, survey.smooth_variances, codes)
     worst_first = np.flatnonzero(outliers)[np.argsort(-survey.levels[outliers], kind="stable")]
     ascending, twentieth = np.sort(survey.levels), max(1, count // 20)
     findings = VerdictFacts(
@@ -229,7 +227,7 @@ def diagnose(
             ordinary_chaining={each: found.steps > 0 for each, found in euclidean.items()},
             unequal_noise=unequal,
             effective_dimension=float(survey.dimension),
-            noise=frozen(np.where(survey.levels > 2 * NEGLIGIBLE, survey.levels * unit, 0)),
+            noise=frozen(np.where(survey.estimates > 0, survey.estimates * unit, 0)),
             outliers=frozen(outliers),
             noise_gaps=frozen(survey.noise_gaps * unit),
             mean_gaps=frozen(survey.mean_gaps * unit),
@@ -281,7 +279,8 @@ def _known_groups(
     if len(labels) != count:
         raise InputError(f"groups has {len(labels):,} labels for {count:,} samples")
     sizes = Counter(filter(None, labels))
-    largest = {name for name, size in sizes.most_common(MOST_GROUPS) if size > 1}
+    ranked = sorted(sizes, key=lambda name: (-sizes[name], name))
+    largest = {name for name in ranked[:MOST_GROUPS] if sizes[name] > 1}
     places = {name: place for place, name in enumerate(filter(largest.__contains__, sizes))}
     codes = np.array([places.get(label, -1) for label in labels], np.int64)
     return list(places), codes, tuple(name for name in sizes if name not in largest)
