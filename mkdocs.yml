@@ -51,6 +51,7 @@ nav:
       - diagnosis.md
       - cures.md
       - significance.md
+      - not-clusters.md
       - support.md
       - theory.md
   - Results:

@@ -12,6 +12,7 @@ import numpy as np
 from widetree._runtime.arrays import Bools, Floats, Ints
 from widetree._runtime.workers import Workers, spans
 from widetree.denoise.noise import NOISY_GROUP, noise_in
+from widetree.distances.gram import gram_from_squared
 from widetree.distances.tiles import ROUNDED_ZERO
 from widetree.matrices.checks import dense_block
 from widetree.matrices.dataset import Dataset
@@ -31,6 +32,8 @@ _NEAR = 9.0
 _GAP = 1.5
 # A sample with five times the others' noise is remote. With less, it is only noisy.
 _REMOTE = 12.0
+# More than this share of remote samples are a noisy group, whatever their mean.
+_CROWD = 0.2
 
 
 class Oddities(NamedTuple):
@@ -167,7 +170,8 @@ def _lone(space: _Space, rows: Ints, nearest: Floats, gap: float) -> Bools:
         reach = np.quantile(space.between(rows[far], bulk), 0.75, axis=1)
         # Such a sample is an ordinary distance from the others, but about as far from them all.
         lone[far] |= (nearest[far] > 0.7 * reach) & (reach < 1.2 * apart)
-        if nearest[far].min() > max(_REMOTE * upper[0], apart / 4):
+        few = len(far) <= max(NOISY_GROUP, _CROWD * len(rows))
+        if few and nearest[far].min() > max(_REMOTE * upper[0], apart / 4):
             some = rows[far[_spread_over(nearest[far], _REFERENCE_ROWS)]]
             if len(far) < NOISY_GROUP or not _share_a_shift(space, some, bulk, within):
                 lone[far] = True
@@ -178,8 +182,6 @@ def _share_a_shift(space: _Space, far: Ints, bulk: Ints, within: Floats) -> bool
     """Say whether the mean of some noisy rows lies outside the bulk, by more than chance."""
     spread = within.mean() / 2
     lengths = space.between(far, bulk).mean(axis=1) - spread
-    products = ((lengths + lengths[:, None] - space.between(far, far)) / 2)[
-        np.triu_indices(len(far), 1)
-    ]
+    products = gram_from_squared(space.between(far, far), lengths)[np.triu_indices(len(far), 1)]
     signal = spread - np.median(noise_in(within).levels)
     return bool(products.mean() - 3 * products.std() / np.sqrt(len(products)) > 1.1 * signal)
