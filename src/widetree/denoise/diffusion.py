@@ -26,9 +26,9 @@ NEIGHBOURHOOD = 0.5
 # The length of the walk.
 STEPS = 16
 # The weight of the plain scores beside the walk's, which keeps tiny, far groups apart.
-PLAIN_SHARE = 0.06
+PLAIN_SHARE = 0.08
 # The slow modes count in full from this many samples, and less for fewer, where they are unsteady.
-STEADY_SAMPLES = 1500
+STEADY_SAMPLES = 700
 # The walk counts in proportion to the variance beyond this many components. Ward's linkage needs no
 # help on a line or a plane, where a walk would only blur neighbouring groups.
 FLAT = 2
@@ -94,11 +94,12 @@ def combined(scores: Floats, smoothed: Floats, slowness: Floats, modes: Floats) 
     curved = variances[..., :-FLAT].sum(axis=-1, keepdims=True) / (np.square(radius) + 1e-300)
     modes = modes * _faded(slowness)[..., None, :]
     modes /= np.sqrt(np.vecdot(modes, modes) + 1 / count)[..., None]
-    both = np.concatenate([smoothed, min(1, count / STEADY_SAMPLES) * modes], axis=-1) * curved
-    both[..., : scores.shape[-1]] += scores * (PLAIN_SHARE / (radius + 1e-300))
-    both -= both.mean(axis=-2, keepdims=True)
-    both *= radius / (_radius(both) + 1e-150)
-    return both
+    modes *= curved * min(1, count / STEADY_SAMPLES)
+    plain = scores * (PLAIN_SHARE / (radius + 1e-300))
+    joined: Floats = np.concatenate([plain, curved * smoothed, modes], axis=-1)
+    joined -= joined.mean(axis=-2, keepdims=True)
+    joined *= radius / (_radius(joined) + 1e-150)
+    return joined
 
 
 def _faded(values: Floats) -> Floats:
