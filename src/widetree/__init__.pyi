@@ -21,6 +21,7 @@ from .io.writers.treeview import write_treeview as write_treeview
 from .matrices.dataset import Dataset as Dataset
 from .matrices.fingerprints import unpack_bits as unpack_bits
 from .pipeline.clustering import cluster as cluster
+from .pipeline.coordinates import coordinates as coordinates
 from .pipeline.loading import load as load
 from .pipeline.result import Result as Result
 from .plot.boundaries import plot_boundaries as plot_boundaries

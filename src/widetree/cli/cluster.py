@@ -35,9 +35,13 @@ def add_commands(commands: Any) -> None:
     tree.add_argument(
         "--optimal-ordering", action="store_true", help="put the most similar leaves side by side"
     )
-    clusters = parser.add_argument_group("clusters (by default, the significant ones)")
+    clusters = parser.add_argument_group("clusters (by default, the best supported level)")
     cut = clusters.add_mutually_exclusive_group()
-    cut.add_argument("-k", type=int, help="cut into exactly K clusters")
+    cut.add_argument(
+        "-k",
+        type=_count_or_finest,
+        help="cut into exactly K clusters, or with finest, at every significant split",
+    )
     cut.add_argument("--height", type=float, metavar="H", help="keep the merges at or below H")
     clusters.add_argument(
         "--min-size", type=int, default=1, metavar="N", help="leave smaller groups in cluster 0"
@@ -64,6 +68,13 @@ def add_commands(commands: Any) -> None:
         help="a budget such as 8GB (what is available)",
     )
     parser.set_defaults(run=_run)
+
+
+def _count_or_finest(text: str) -> int | str:
+    try:
+        return text if text == "finest" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number or finest; got {text!r}") from None
 
 
 def _run(options: argparse.Namespace) -> None:

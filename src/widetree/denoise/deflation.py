@@ -38,7 +38,9 @@ def grades_of(noise: Noise) -> Floats:
     theirs = np.take_along_axis(logs[..., None, :], noise.neighbours[..., :2], axis=-1)
     among_all = _typical_size(marks[..., None, first] - marks[..., None, second])
     agreement = among_all / _typical_size(logs[..., None] - theirs)
-    return np.asarray(logs * np.maximum(agreement - AGREEMENT, 0))
+    # The more of the variance is signal, the less the distances need this help.
+    noisy = noise.removable.sum(axis=-1) / (noise.lengths.sum(axis=-1) + 1e-300)
+    return np.asarray(logs * np.maximum(agreement - AGREEMENT, 0) * np.square(noisy)[..., None])
 
 
 def signal_radius(noise: Noise) -> Floats:

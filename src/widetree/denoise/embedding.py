@@ -177,3 +177,17 @@ class _Reordered(Distances):
 
     def allowed_workers(self, workers: Workers) -> Workers:
         return self.plain.allowed_workers(workers)
+
+
+class Squared(Distances):
+    """The squares of any distances, which `embed` then treats as classical scaling does."""
+
+    def __init__(self, plain: Distances) -> None:
+        self.size_like(plain)
+        self.plain = plain
+
+    def tile(self, rows: Index, columns: Index) -> Floats:
+        return np.square(self.plain.tile(rows, columns))
+
+    def allowed_workers(self, workers: Workers) -> Workers:
+        return self.plain.allowed_workers(workers)

@@ -45,7 +45,7 @@ class Distances(ABC):
     screened_tiles: Callable[[Ints, list[Ints]], Iterator[tuple[Array, float]]] | None = None
     coordinates: Coordinates | None = None  # if the distances are Euclidean
     origin: object = None  # the values that a held matrix was computed from
-    graph: Any = None  # the neighbours.graph.Graph that shaped the coordinates, if one did
+    embedding: Any = None  # a denoise.embedding.Embedding, if the distances are those of one
     square: Floats | None = None  # the matrix, if it is already held and `matrix` gives it away
 
     @property

@@ -48,6 +48,8 @@ class Metric:
         It is 1 - cosine, after those of the three steps that are set.
     noise_aware, corrects_noise : bool
         It allows for unequal noise; it does so by removing the differences.
+    embeds : bool
+        Its distances carry the `embedding` whose coordinates they are between.
     """
 
     name = words = description = ""
@@ -56,7 +58,7 @@ class Metric:
     expects: Literal["measurements", "sets", "shares"] = "measurements"
     takes_distances = is_function = euclidean = from_squares = root = False
     angular = centres_features = ranked = centres_rows = False
-    noise_aware = corrects_noise = False
+    noise_aware = corrects_noise = embeds = False
 
     @property
     def testable(self) -> bool:

@@ -35,7 +35,7 @@ class _OfEuclidean(Metric):
 
 
 class Diffused(_OfEuclidean):
-    name, words = "diffused", "diffused coordinates"
+    name, words, embeds = "diffused", "diffused coordinates", True
     description = (
         f"{_NOISE}removed before taking up to {COMPONENTS} principal components, with the noise "
         "level as one more if neighbours shared it. To these scores were added their means over "
@@ -59,7 +59,7 @@ class Embedded(Euclidean):
 
     def __init__(self, embedding: Embedding, squared: bool) -> None:
         super().__init__(Points(embedding.coordinates), root=not squared, unit=embedding.unit)
-        self.graph = embedding.graph
+        self.embedding = embedding
 
 
 class Deflated(_OfEuclidean):

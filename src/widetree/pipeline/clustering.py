@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from widetree._runtime.errors import InputError
-from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.data.containers.conversion import as_dataset
 from widetree.data.preparation import prepare
 from widetree.distances.shared_pass import SharedPass
-from widetree.engines.defaults import method_and_metric
-from widetree.engines.linkage import in_best_order, link, reserve_ordering
+from widetree.engines.defaults import DEFAULT_METHOD, method_and_metric
+from widetree.engines.linkage import in_best_order, reserve_ordering
 from widetree.matrices.dataset import Dataset
 from widetree.matrices.feature_statistics import is_binary
 from widetree.metrics.metric import MetricLike
@@ -20,12 +19,12 @@ from widetree.pipeline import wording
 from widetree.pipeline.findings import Findings
 from widetree.pipeline.result import Result
 from widetree.pipeline.settings import checked_settings
-from widetree.tree.tree import Tree
+from widetree.pipeline.trees import build, unchained
 
 
 def cluster(
     X: Any,
-    k: int | None = None,
+    k: int | str | None = None,
     method: str | None = None,
     metric: MetricLike | None = None,
     transform: str = "auto",
@@ -50,21 +49,22 @@ def cluster(
 ) -> Result:
     """Read, prepare and cluster the samples of a file, array, sparse matrix, frame or AnnData.
 
-    With neither `k` nor `height`, significance tests at level `alpha` choose the clusters. With
-    neither `method` nor `metric`, the tree is built by the default, which corrects for unequal
-    noise, or for data of only 0 and 1 by average linkage on Jaccard distances.
+    With neither `k` nor `height`, the clusters are the best supported level among the splits that
+    pass significance tests at level `alpha`. With neither `method` nor `metric`, the tree is built
+    by the default, which corrects for unequal noise. Data of only 0 and 1 get Jaccard distances.
 
     Parameters
     ----------
     X : path, array, sparse matrix, data frame, AnnData or Dataset
         The data. Except in a file, the rows are the samples.
-    k : int, optional
-        The number of clusters to cut the tree into.
+    k : int or "finest", optional
+        The number of clusters to cut the tree into, or "finest" for every supported split.
     method : str, optional
         Any method of `linkage`. Named alone, it uses Euclidean distances.
     metric : str or callable, optional
         A metric's name, or a function of two rows. Named alone, it gets Ward's linkage if it has a
-        Euclidean geometry, and otherwise average linkage. With "precomputed", X holds distances.
+        Euclidean geometry, and otherwise the default's tree of its distances, or average linkage
+        if that has the same clusters. With "precomputed", X holds distances.
     transform : str
         Any transform of `prepare`. "auto" takes logarithms of evident counts and raw intensities.
     seed : int
@@ -124,14 +124,16 @@ def cluster(
     >>> import widetree as wt
     >>> X = np.random.default_rng(0).normal(size=(12, 50))
     >>> X[6:] += 3
-    >>> wt.cluster(X, k=2).labels.tolist()
-    [2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1]
+    >>> labels = wt.cluster(X).labels
+    >>> (labels == labels[0]).astype(int).tolist()
+    [1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0]
     """
     choices = {"layer": layer, "representation": representation, "keep": keep, "drop": drop}
     data = _dataset(X, samples, annotations, choices)
     untransformed = transform in ("auto", "none") and not standardise and not data.distances
     if method is None and metric is None and untransformed and is_binary(data.values):
         metric = "jaccard"
+    free_choice = method is None and height is None
     method, metric = method_and_metric(data, method, metric, in_own_units=height is not None)
     if metric.takes_distances and not data.distances:
         data = replace(data, distances=True)
@@ -160,23 +162,20 @@ def cluster(
     data = prepared.dataset
     passes = SharedPass(data.values)
     with Workers(threads, client) as workers, passes.reusing():
-        matrix, engine = link(
-            data.values,
-            method,
-            metric,
-            workers,
-            memory=memory,
-            allow_missing=True,
-            sample_names=data.sample_names,
-            feature_names=data.feature_names,
-            announce=log.info,
-        )
-        tree = Tree.from_linkage(matrix, data.sample_names)
+        built = build(data, method, metric, workers, memory)
+        if free_choice and method != DEFAULT_METHOD:
+            built = unchained(built, data, metric, workers, memory)
+        tree = built.tree
         if optimal_ordering:
             tree = in_best_order(tree, data.values, metric, workers, memory)
+    embedded = built.embedding is not None and not metric.embeds
+    if embedded:
+        settings = replace(settings, method=DEFAULT_METHOD)
     remarks = wording.unasked(data.notes, prepared.steps)
     steps = [*wording.unasked(data.notes, ()), *prepared.steps]
-    findings = Findings(data, tree, settings, metric, passes, threads, client, remarks)
+    findings = Findings(
+        data, tree, settings, metric, passes, method, built.embedding, threads, client, remarks
+    )
     return Result(
         dataset=data,
         tree=tree,
@@ -184,9 +183,9 @@ def cluster(
         settings=settings,
         preparation=prepared.record,
         fitted_preparation=prepared.recipe,
-        engine=engine,
-        built_by=wording.recipe(method, metric),
-        methods=wording.methods(settings, metric, steps, tree.n_samples),
+        engine=built.engine,
+        built_by=wording.recipe(settings.method, metric, embedded),
+        methods=wording.methods(settings, metric, steps, tree.n_samples, embedded),
         _findings=findings,
     )
 

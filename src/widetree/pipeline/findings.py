@@ -12,6 +12,7 @@ from widetree._runtime.errors import InputError
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
 from widetree.cluster_tests.significance import Significance, significance
+from widetree.denoise.embedding import Embedding
 from widetree.diagnosis.diagnose import Diagnosis, diagnose
 from widetree.distances.feature_sums import FEW_SAMPLES
 from widetree.distances.precomputed import Stored
@@ -22,10 +23,13 @@ from widetree.engines.updates import ON_SQUARES
 from widetree.matrices.dataset import Dataset
 from widetree.metrics.metric import Metric, MetricLike
 from widetree.metrics.registry import distances_for
+from widetree.neighbours.graph import Graph
 from widetree.pipeline import wording
-from widetree.pipeline.settings import Settings
+from widetree.pipeline.settings import FINEST, Settings
+from widetree.pipeline.trees import neighbour_graph, singletons
 from widetree.tree.tree import Tree, without_small
-from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.validation.levels import Levels, choose_levels
+from widetree.validation.silhouette import silhouettes_and_medoids
 
 _MOST_RECLUSTERED = 2000
 
@@ -60,6 +64,8 @@ class Findings:
     settings: Settings
     metric: Metric
     passes: SharedPass
+    method: str = ""  # the linkage that goes with the metric, for the tests and the diagnosis
+    embedding: Embedding | None = None
     threads: int | None = None
     client: Any = None
     remarks: Sequence[str] = ()
@@ -80,23 +86,21 @@ class Findings:
 
     @finding
     def labels(self) -> Ints:
-        k, height, min_size = self.settings.k, self.settings.height, self.settings.min_size
-        if k is not None or height is not None:
-            return frozen(self.tree.cut(k, height=height, min_size=min_size))
-        if self.significance is not None:
-            labels = self.significance.labels
-        else:
-            with Workers(self.threads) as workers:
-                distances = self._distances(workers)
-                k = best_k_by_silhouette(distances, self.tree, workers, self.settings.seed)
-            labels = self.tree.cut(k)
-        return frozen(without_small(labels, min_size))
+        return self._levels.labellings[self._levels.best]
+
+    @finding
+    def levels(self) -> tuple[Ints, ...]:
+        return self._levels.labellings
+
+    @finding
+    def coordinates(self) -> Floats | None:
+        return self.embedding and frozen(self.embedding.coordinates * self.embedding.unit)
 
     @finding
     def summary(self) -> str:
-        cut = self.settings.k is not None or self.settings.height is not None
-        significance = None if cut else self.significance
-        found = wording.summary(self.settings, self.labels, significance, self._cut_is_tied())
+        significance = None if self.settings.is_cut else self.significance
+        tied = self._cut_is_tied()
+        found = wording.summary(self.settings, self.labels, self.levels, significance, tied)
         return " ".join([found, *self.remarks])
 
     @finding
@@ -119,13 +123,38 @@ class Findings:
             )
         return Silhouettes(frozen(widths), frozen(np.asarray(medoids)))
 
+    @cached_property
+    def _levels(self) -> Levels:
+        k, height, min_size = self.settings.k, self.settings.height, self.settings.min_size
+        if not isinstance(k, str) and self.settings.is_cut:
+            return Levels((frozen(self.tree.cut(k, height=height, min_size=min_size)),), 0)
+        tests = self.significance
+        finest = singletons(self.tree) if tests is None else tests.labels
+        levels = Levels((finest,), 0)
+        if tests is None or tests.n_clusters > 2:
+            levels = choose_levels(self.tree, finest, self._graph(), tests is not None)
+        if k == FINEST and finest.max() > levels.labellings[-1].max():
+            levels = Levels((*levels.labellings, finest), len(levels.labellings))
+        elif k == FINEST:
+            levels = Levels(levels.labellings, len(levels.labellings) - 1)
+        large = (frozen(_without_small(labels, min_size)) for labels in levels.labellings)
+        return Levels(tuple(large), levels.best)
+
+    def _graph(self) -> Graph:
+        if self.embedding is not None:
+            return self.embedding.graph
+        with Workers(self.threads) as workers, self.passes.reusing():
+            return neighbour_graph(self.data, self.metric, workers)
+
     def _cut_is_tied(self) -> bool:
         """Whether breaking ties another way would change a cut by k or height."""
         k, height, method = self.settings.k, self.settings.height, self.settings.method
         count = self.tree.n_samples
+        if isinstance(k, str) or not self.settings.is_cut:
+            return False
         if k is not None and self.tree.cut_is_tied(k):
             return True
-        if (k is None and height is None) or count > _MOST_RECLUSTERED or self.metric.is_function:
+        if count > _MOST_RECLUSTERED or self.metric.is_function or self.embedding:
             return False
         # A tie can decide a cut yet leave no trace in the heights, so try other orders.
         squared = method in ON_SQUARES
@@ -153,9 +182,16 @@ class Findings:
         running = getattr(self.client, "status", None) == "running"
         return {
             "tree": self.tree,
-            "method": self.settings.method,
+            "method": self.method,
             "metric": self.metric,
             "seed": self.settings.seed,
             "threads": self.threads,
             "client": self.client if running else None,
         }
+
+
+def _without_small(labels: Ints, min_size: int) -> Ints:
+    assigned = labels > 0
+    kept = np.zeros_like(labels)
+    kept[assigned] = without_small(labels[assigned] - 1, min_size)
+    return kept

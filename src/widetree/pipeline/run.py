@@ -59,6 +59,16 @@ class Run:
         return (*(name for name in held if not held[name]), *self._findings.lacks)
 
     @property
+    def levels(self) -> tuple[Ints, ...]:
+        """A few nested labellings, from coarse to fine. `labels` is one of them."""
+        return self._findings.levels
+
+    @property
+    def coordinates(self) -> Floats | None:
+        """The coordinates of which the default tree is Ward's linkage; None for other trees."""
+        return self._findings.coordinates
+
+    @property
     def diagnosis(self) -> Diagnosis:
         """Whether the tree follows noise instead of groups."""
         return self._findings.diagnosis
@@ -111,6 +121,8 @@ class Run:
             "noise": self.diagnosis.noise.tolist(),
             "outlier": self.diagnosis.outliers.tolist(),
         }
+        if not self.settings.is_cut and "levels" not in self.lacks:
+            columns |= {f"level_{at}": level.tolist() for at, level in enumerate(self.levels, 1)}
         for heading, texts in self.dataset.annotations.items():
             while heading in columns:
                 heading += "_annotation"

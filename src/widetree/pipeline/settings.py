@@ -10,6 +10,8 @@ from widetree.cluster_tests.significance import checked_alpha
 from widetree.matrices.dataset import Dataset
 from widetree.metrics.metric import Metric
 
+FINEST = "finest"
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -17,13 +19,18 @@ class Settings:
 
     method: str
     metric: str
-    k: int | None
+    k: int | str | None
     height: float | None
     min_size: int
     alpha: float
     groups: str | None
     optimal_ordering: bool
     seed: int
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the user chose where to cut the tree."""
+        return isinstance(self.k, int) or self.height is not None
 
 
 def checked_settings(
@@ -45,6 +52,10 @@ def checked_settings(
         raise InputError(f"clustering needs at least 2 samples; got {count}")
     if k is not None and height is not None:
         raise InputError("give k or height, not both")
+    if isinstance(k, str) and k != FINEST:
+        raise InputError(f'k must be a whole number or "{FINEST}"; got {k!r}')
+    if k == FINEST and not metric.testable:
+        raise InputError(f'k="{FINEST}" needs tests, and the metric {metric.name!r} has none')
     if height is not None and not (isinstance(height, Real) and math.isfinite(height)):
         raise InputError(f"height must be a finite number; got {height!r}")
     if groups is not None:
@@ -52,7 +63,7 @@ def checked_settings(
     return Settings(
         method,
         metric.name,
-        None if k is None else whole_number("k", k, 1, count),
+        k if k is None or isinstance(k, str) else whole_number("k", k, 1, count),
         None if height is None else float(height),
         whole_number("min_size", min_size, 1, count),
         checked_alpha(alpha),

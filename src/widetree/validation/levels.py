@@ -103,15 +103,14 @@ def _meetings(tree: Tree, left: Ints, right: Ints) -> Ints:
 def _at_clear_gap(tree: Tree, splits: Bools, undone: Bools) -> Bools:
     """Modularity lumps small, separate groups together, so a clear gap lower down wins over it."""
     order = tree.top_down
-    heights = np.append(tree.monotone_heights[order], np.inf)
-    # A merge that joins an unassigned sample is no split, and closes no gap.
-    last = np.flatnonzero(splits[order] & (heights[:-1] > 0))
-    gaps = heights[last] / np.maximum(heights[last + 1], 1e-12 * heights[0])
-    gaps[heights[last + 1] == 0] = 0  # the ties of identical rows
-    clear = last[(gaps >= CLEAR_GAP) & (np.arange(1, len(last) + 1) >= undone.sum())]
+    # With many features all heights start far above 0, so they count from the lowest.
+    heights = tree.monotone_heights[order] - tree.heights.min()
+    last = np.flatnonzero(splits[order[: max(1, tree.n_samples // 2 - 1)]])
+    last = last[max(0, undone.sum() - 1) :]
+    gaps = heights[last] / (np.append(heights, 0)[last + 1] + 1e-12 * heights[0] + 1e-300)
     above = np.zeros_like(undone)
-    if len(clear):
-        above[order[: clear[np.argmax(gaps[np.isin(last, clear)])] + 1]] = True
+    if gaps.max(initial=0) >= CLEAR_GAP:
+        above[order[: last[gaps.argmax()] + 1]] = True
     return undone | (above & splits)
 
 

@@ -19,7 +19,7 @@ from widetree.matrices.dataset import Dataset, Positions
 from widetree.pipeline.findings import Findings, Silhouettes
 from widetree.pipeline.omitted_values import DatasetWithoutValues, values_are_stored
 from widetree.pipeline.run import Run
-from widetree.pipeline.settings import Settings
+from widetree.pipeline.settings import FINEST, Settings
 from widetree.pipeline.storage.archive import Document
 from widetree.pipeline.storage.forms import (
     FLAG,
@@ -47,7 +47,7 @@ SETTINGS = record(
     Settings,
     method=TEXT,
     metric=TEXT,
-    k=optional(INTEGER),
+    k=Form(lambda k: k, lambda k, n: k if k in (None, FINEST) else INTEGER.read(k, n)),
     height=optional(NUMBER),
     min_size=INTEGER,
     alpha=NUMBER,
@@ -141,6 +141,8 @@ def _findings(tree: Tree) -> dict[str, Form]:
 
     return {
         "summary": TEXT,
+        "levels": sequence(LABELS),
+        "coordinates": optional(NUMBERS),
         "silhouettes": record(Silhouettes, widths=per_sample(np.float64), medoids=ROWS),
         "diagnosis": _DIAGNOSIS,
         "significance": optional(
