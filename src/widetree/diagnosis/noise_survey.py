@@ -94,8 +94,8 @@ def survey_noise(
     smooth = np.maximum(2 / dimension * np.square(alignment), disagreement)
     variances = smooth + noise_chance.spike_variances(spikes, dimension)
 
-    drawn = order[:LANDMARKS]
-    core = drawn[np.argsort(levels[drawn], kind="stable")[: max(2, len(drawn) // 10)]]
+    drawn = order[:LANDMARKS]  # ties go by this order, and not by rounding
+    core = drawn[np.argsort(levels[drawn].round(9), kind="stable")[: max(2, len(drawn) // 10)]]
     parts = [np.arange(part.start, part.stop) for part in spans(count, _BLOCK_ROWS)]
     sums = workers.map_here(lambda part: between(part, core).sum(axis=1), parts)
     to_core = np.concatenate(list(sums)) / (len(core) - np.isin(np.arange(count), core))

@@ -16,7 +16,8 @@ from widetree.matrices.stratified_sampling import shuffled, stratified_sample
 from widetree.tree.layout import edges_of_runs
 from widetree.tree.tree import Tree
 
-# Up to this many samples every pair is compared. Above it the work a sample is bounded.
+# Up to this many samples every pair is compared. Above it, a sample meets a few thousand others,
+# and at least one of every cluster.
 EXACT_LIMIT = 5000
 MOST_CLUSTERS = 20
 
@@ -24,7 +25,8 @@ _FEWEST_REFERENCES = 1000
 _FEWEST_PER_CLUSTER = 32
 # Clusters up to this size are compared whole with their own members, and with other samples.
 _WHOLE_WITHIN, _WHOLE_BETWEEN = 1000, 128
-_NEAR_CLUSTERS = 8
+# A few members of every cluster, the scouts, pick the clusters that a sample is compared with.
+_SCOUTS, _SCOUTS_PER_CLUSTER, _NEAR_CLUSTERS = 2000, 16, 8
 _MEDOID_CANDIDATES = 64
 _BLOCK_ROWS = 256
 _TILE_SIDE = 768
@@ -143,7 +145,7 @@ def _estimated_means(members: _References, workers: Workers) -> tuple[Floats, Fl
     if count == 1:
         return own, own
     if count > _NEAR_CLUSTERS + 1:
-        scouts = draw(min(total, _FEWEST_PER_CLUSTER * count), 1)
+        scouts = draw(min(max(total, _SCOUTS), _SCOUTS_PER_CLUSTER * count), 1)
         near = np.vstack(_by_blocks(_near_clusters, scouts, rows, workers))
     else:
         near = (clusters[rows, None] + np.arange(1, count)) % count
