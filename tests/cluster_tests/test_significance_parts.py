@@ -66,11 +66,11 @@ def test_the_bound_passes_the_best_cuts_of_a_gaussian(quantile):
     rng = np.random.default_rng(3)
     X = rng.standard_normal((20_000, 1))
     above = X[:, 0] > np.quantile(X, quantile)
-    sides = np.flatnonzero(above), np.flatnonzero(~above)
+    sides = [rng.permutation(np.flatnonzero(side)) for side in (above, ~above)]
     with Workers(1) as workers:
         whole, apart = (
             NodeReader(wt.Dataset(values), EUCLIDEAN, workers)
             for values in (X, X + 5 * above[:, None])
         )
-    assert bounded_p_value(whole, *sides, rng) == 1
-    assert 0 < bounded_p_value(apart, *sides, rng) < 1e-6
+    assert bounded_p_value(whole, *sides) == 1
+    assert 0 < bounded_p_value(apart, *sides) < 1e-6

@@ -77,7 +77,8 @@ def assert_as_released(result, expected):
         with pytest.raises(wt.InputError, match="no significance test"):
             _ = result.significance
     else:
-        assert list(map(dataclasses.asdict, result.significance.nodes)) == expected["tests"]
+        tests = [test | {"borderline": False, "gradient": False} for test in expected["tests"]]
+        assert list(map(dataclasses.asdict, result.significance.nodes)) == tests
     if "values" not in result.lacks:
         values = scipy.sparse.csr_array(result.dataset.values).toarray()
         np.testing.assert_allclose(np.nansum(values, axis=0), expected["feature_sums"], atol=1e-9)

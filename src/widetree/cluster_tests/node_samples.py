@@ -5,18 +5,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from widetree._runtime.arrays import Floats, Ints
+from widetree._runtime.arrays import Array, Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.memory import SMALL_JOB
+from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers, spans
+from widetree.distances.gram import gram_from_squared, lengths_about
 from widetree.distances.points import Points
 from widetree.distances.tiles import Distances
 from widetree.engines.batches import link_stack
 from widetree.engines.defaults import method_and_metric
 from widetree.engines.linkage import link
 from widetree.engines.updates import ON_SQUARES
+from widetree.matrices.checks import blocks, dense_block, is_sparse
 from widetree.matrices.dataset import Dataset
-from widetree.matrices.feature_statistics import feature_means
+from widetree.matrices.feature_statistics import feature_means, is_binary
 from widetree.metrics.differences import loaded
 from widetree.metrics.metric import Metric, MetricLike
 from widetree.metrics.registry import checked_metric, dataset_distances, metric_names
@@ -73,6 +76,12 @@ class NodeSample:
         spreads = [block.sum() / max(1, 2 * (block.size - len(block))) for block in blocks]
         return np.array(spreads), float(self.squared[parts].mean())
 
+    @property
+    def dimension(self) -> float:
+        """How many equal eigenvalues would vary as these do."""
+        gram = gram_from_squared(self.squared, lengths_about(self.squared))
+        return float(np.trace(gram) ** 2 / np.vdot(gram, gram))
+
     def without_artefacts(self) -> Self:
         """Leave out stray copies of a row, and lone rows so remote that they drown the others."""
         nearest = np.partition(self.squared, 1)[:, 1]
@@ -97,16 +106,41 @@ class NodeReader:
 
     def __init__(self, data: Dataset, metric: Metric, workers: Workers) -> None:
         data = replace(data, values=(values := loaded(data.values, SMALL_JOB)))
-        self._metric = metric
+        self._metric, self.binary = metric, is_binary(values)
 
         def source(measured: MetricLike) -> Distances | Floats:
-            distances = dataset_distances(data, measured, workers, squared=True)
+            # Jaccard distances are themselves the squares of Euclidean ones.
+            distances = dataset_distances(data, measured, workers, squared=not metric.of_bits)
             return distances.matrix(workers) if distances.count <= _WHOLE_MATRIX else distances
 
-        self._compared = source(metric if metric.angular else "euclidean")
+        self._compared = source(metric if metric.angular or metric.of_bits else "euclidean")
         # Ranks have a fixed length, so even a Gaussian's crowd at two poles.
         self._directions = source("correlation") if metric.ranked else self._compared
         self._points = Points(values, feature_means(values) if metric.centres_features else None)
+
+    def random_order(self, seed: int) -> Ints:
+        """Shuffle the rows in a way that no reordering, shift or rescaling of the data changes."""
+        values = self._points.values
+        direction = stream(0).random(values.shape[1]) - 0.5
+        places = np.asarray(values @ direction) if is_sparse(values) else np.full(1, np.nan)
+        if np.isnan(places).any():
+            places = np.zeros(values.shape[0])
+            for rows, features, block in blocks(values):
+                if np.isnan(along := block @ direction[features]).any():
+                    along = np.nan_to_num(block) @ direction[features]
+                places[rows] += along
+        # Without a key of their own, all data sets of one size would share one shuffle's luck.
+        key = int(1e5 * np.pi * (np.median(places) - places.min()) / (np.ptp(places) or 1))
+        return stream(seed, key).permutation(np.argsort(places, kind="stable"))
+
+    def block(self, rows: Ints) -> Array:
+        return dense_block(self._points.values, rows, slice(None))
+
+    def between(self, rows: Ints, columns: Ints) -> Floats:
+        """Return the squared distances between the rows that the metric compares."""
+        if isinstance(self._compared, Distances):
+            return self._compared.tile(rows, columns)
+        return self._compared[np.ix_(rows, columns)]
 
     def sample(self, rows: Ints) -> NodeSample:
         compared = _block(self._compared, rows)

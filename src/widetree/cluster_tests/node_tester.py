@@ -1,7 +1,7 @@
 """The test of one node, with its work bounded at any size."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,45 +10,56 @@ from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.errors import whole_number
 from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.cluster_tests.monte_carlo import Null, Statistics, simulated_p_value
+from widetree.cluster_tests.binary_null import BinaryNull
+from widetree.cluster_tests.gaussian_null import GaussianNull, Statistics
+from widetree.cluster_tests.gradient import is_gradient
+from widetree.cluster_tests.isolation import remote_group_p_value
 from widetree.cluster_tests.node_samples import NodeReader, NodeSample, TreeBuilder
+from widetree.cluster_tests.sequential import BORDERLINE, Effort, simulated_p_value
 from widetree.cluster_tests.split_bound import bounded_p_value
 from widetree.matrices.dataset import Dataset
 
 FEWEST_SAMPLES = 4
 MOST_SAMPLES = 128
+# The share of a node's level that goes to the bounds, where the simulation is used too.
+BOUND_SHARE = 0.01
 
 # A subsampled root that comes out neither clear nor hopeless is tested again on more samples.
 _SECOND_LOOK = 320
 _HOPEFUL = 0.25
 
-_ROOT_REPLICATES = 199
-_NODE_REPLICATES = 49
-# Small nodes get more, because they cost little and a verdict then depends less on the seed.
-_CHEAP_REPLICATES, _CHEAP_ENTRIES = 999, 500_000
-# The share of a node's level that goes to the bound, where both it and the simulation are used.
-_BOUND_SHARE = 0.01
-# Below this level, the bound is tried first even on a small node.
-_SMALL_LEVEL = 0.01
-# By default a node below the root fills about this many matrix entries at most. A lower level needs
-# more replicates, so they take fewer samples; where too few are left, the bound stands alone.
-_MOST_ENTRIES = 100 * MOST_SAMPLES**2
+# A borderline node draws null sets until they fill this many matrix entries, but at least the
+# fewest. A set's fixed cost is that of some more samples.
+_MOST_ENTRIES, _FEWEST_REPLICATES, _OVERHEAD = 1_000_000, 96, 16
+# A node with under this share of the samples is tested on fewer than `MOST_SAMPLES`, so that all
+# the nodes cost about the same at any size. Where too few are left, the bound stands alone.
+_FULL_SHARE, _LEAST_SHARE = 0.2, 0.001
 _FEWEST_SAMPLED = 32
-_MOST_REPLICATES = 20_000
+_GRADIENT_SAMPLES = 200
+
+Observed = Callable[[GaussianNull, NodeSample], Floats]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A p-value, with the rows and the pattern behind it if it was simulated."""
+    """A p-value, with the rows and the pattern behind it if it was simulated.
+
+    `remote` numbers the small group that gave the p-value, if one did.
+    """
 
     p_value: float
     replicates: int = 0
     rows: Ints | None = None
     pattern: Floats | None = None
+    remote: int | None = None
 
 
 class Tester:
-    """What the tests of one data set share. `replicates` is None for as few as will do."""
+    """What the tests of one data set share.
+
+    `replicates` is None for as few as will do. The random streams then follow from the data alone,
+    so that neither the seed nor the order of the rows can tip a verdict.
+    """
 
     def __init__(
         self,
@@ -61,67 +72,131 @@ class Tester:
     ) -> None:
         if replicates is not None:
             replicates = whole_number("replicates", replicates, 1, 10**6)
-        self._replicates, self._seed = replicates, whole_number("seed", seed, 0)
+        seed = whole_number("seed", seed, 0)
+        self.automatic = replicates is None
+        self._replicates, self._seed = replicates, 0 if self.automatic else seed
         self._recipe, self._statistics, self._workers = recipe, statistics, workers
-        self.sampler = NodeReader(data, recipe.metric, workers)
+        self.reader = NodeReader(data, recipe.metric, workers)
+        self._places = np.argsort(self.reader.random_order(self._seed))
+
+    def shuffled(self, rows: Ints) -> Ints:
+        """Put rows in a random order that does not depend on their order in the data."""
+        return rows[np.argsort(self._places[rows])]
+
+    def is_gradient(self, rows: Ints, first: Ints) -> bool:
+        """Say whether parting `first` from the other rows only cuts through a continuum."""
+        sample = self.reader.sample(self.shuffled(rows)[:_GRADIENT_SAMPLES])
+        return is_gradient(sample, np.isin(sample.rows, first), stream(*self._key(rows)))
+
+    def gap(self, first: Ints, second: Ints) -> float:
+        """Estimate the squared distance between two sets' means, free of their noise."""
+        chosen = [self.shuffled(rows)[:_FEWEST_SAMPLED] for rows in (first, second)]
+        spreads = [
+            self.reader.between(r, r).sum() / max(1, 2 * len(r) * (len(r) - 1)) for r in chosen
+        ]
+        return float(self.reader.between(*chosen).mean() - sum(spreads))
 
     def test(
         self,
-        number: int,
-        rows: Ints,
         sides: tuple[Ints, Ints],
         level: float,
-        advance: Callable[[float], None],
-        observed: Callable[[Null, NodeSample], Floats] = Null.observed,
+        advance: Callable[[float], None] = lambda _: None,
+        *,
+        rows: Ints | None = None,
+        share: float = 1.0,
+        small_groups: Sequence[Ints] = (),
+        observed: Observed = GaussianNull.observed,
     ) -> Outcome:
-        """Test whether some rows are one population. The root has the `number` 0.
+        """Test whether some rows, by default those of `sides`, are one population.
 
-        `sides` is the split of them, but for any outliers, that the bound is tried on.
+        `sides` is the split of them, but for any outliers, that the bound is tried on. The rows are
+        a `share` of all samples, and hold `small_groups` that a subsample could miss.
         """
-        rng = stream(self._seed, number)
-        automatic = self._replicates is None
-        bound, share = 1.0, 1.0
-        if len(rows) > MOST_SAMPLES or (automatic and number > 0 and level < _SMALL_LEVEL):
-            bound = min(1.0, bounded_p_value(self.sampler, *sides, rng) / _BOUND_SHARE)
-            share -= _BOUND_SHARE
-        needed = math.ceil(1 / (share * level))
-        needed += 1 / needed / share > level  # by rounding
-        most, replicates = MOST_SAMPLES, max(self._replicates or 0, needed - 1)
-        if automatic:
-            cheap = min(_CHEAP_REPLICATES, _CHEAP_ENTRIES // len(rows) ** 2)
-            fewest = max(_NODE_REPLICATES, cheap) if number > 0 else _ROOT_REPLICATES
-            # One less than a multiple of this many lets a p-value fall on the level itself.
-            replicates = needed * math.ceil((fewest + 1) / needed) - 1
-            if number > 0:
-                affordable = math.isqrt(_MOST_ENTRIES // needed) * (needed <= _MOST_REPLICATES)
-                most = min(most, affordable)
-            if bound <= level / 100 or most < min(len(rows), _FEWEST_SAMPLED):
-                advance(1)
-                return Outcome(bound)
-        shuffled = rng.permutation(rows)
+        rows = self.shuffled(np.concatenate(sides) if rows is None else rows)
+        most = MOST_SAMPLES
+        if self.automatic and share < _FULL_SHARE:
+            most = int(most * math.sqrt(share / _FULL_SHARE)) * (share >= _LEAST_SHARE)
+        bound = Outcome(1.0)
+        if bounded := self.automatic or len(rows) > most:
+            missable = len(rows) > max(most, _FEWEST_SAMPLED)
+            bound = self._bound(rows, sides, small_groups if missable else ())
+        affordable = most >= min(len(rows), _FEWEST_SAMPLED)
+        if self.automatic and (bound.p_value <= level / BORDERLINE or not affordable):
+            advance(1)
+            outcome = bound
+        else:
+            left = 1 - BOUND_SHARE * bounded
+            outcome = self._simulated(rows, most, left * level, share == 1, advance, observed)
+            outcome = replace(outcome, p_value=min(1.0, outcome.p_value / left))
+            if bound.p_value < outcome.p_value:
+                outcome = replace(bound, replicates=outcome.replicates)
+        if self.reader.binary and outcome.p_value <= level:
+            if outcome.remote is not None:
+                rows = rows[np.argsort(~np.isin(rows, small_groups[outcome.remote]), kind="stable")]
+            by_bits = self._binary_p_value(rows[: max(most, _FEWEST_SAMPLED)], level)
+            outcome = replace(outcome, p_value=max(outcome.p_value, by_bits))
+        return outcome
 
-        def look(most: int, replicates: int) -> Outcome:
-            sample = self.sampler.sample(np.sort(shuffled[:most])).without_artefacts()
+    def _bound(self, rows: Ints, sides: tuple[Ints, Ints], small_groups: Sequence[Ints]) -> Outcome:
+        chances = [bounded_p_value(self.reader, *map(self.shuffled, sides))]
+        for group in small_groups:
+            rest = rows[~np.isin(rows, group)]
+            chances.append(remote_group_p_value(self.reader, group, rest))
+        best = int(np.argmin(chances))
+        p_value = min(1.0, len(chances) * chances[best] / BOUND_SHARE)
+        return Outcome(p_value, remote=best - 1 if best else None)
+
+    def _simulated(
+        self,
+        rows: Ints,
+        most: int,
+        level: float,
+        is_root: bool,
+        advance: Callable[[float], None],
+        observed: Observed,
+    ) -> Outcome:
+        def look(most: int) -> Outcome:
+            sample = self.reader.sample(rows[:most]).without_artefacts()
             if len(sample.rows) < FEWEST_SAMPLES or not sample.squared.any():
                 advance(1)
                 return Outcome(1.0)
-            null = Null.fitted(sample, self.sampler, self._recipe, self._statistics)
+            null = GaussianNull.fitted(sample, self.reader, self._recipe, self._statistics)
             p_value, drawn = simulated_p_value(
                 null,
                 observed(null, sample),
-                replicates,
-                None if replicates == self._replicates else share * level,
-                (self._seed, number, most, null.spectrum.signature),
+                self._effort(null.count, level),
+                (self._seed, null.count, null.spectrum.signature),
                 self._workers,
                 advance,
             )
             return Outcome(p_value, drawn, sample.rows, null.pattern)
 
-        outcome = look(most, replicates)
-        if number == 0 and len(rows) > MOST_SAMPLES and level / 10 < outcome.p_value <= _HOPEFUL:
-            # Adding the level that the first look spent keeps the two together valid.
-            outcome = look(_SECOND_LOOK, 5 * needed if automatic else replicates)
-            outcome = replace(outcome, p_value=outcome.p_value + level / 10)
-        if bound < outcome.p_value / share:
-            return Outcome(bound, outcome.replicates)
-        return replace(outcome, p_value=float(outcome.p_value / share))
+        if not is_root or len(rows) <= most:
+            return look(most)
+        # The first look may reject at a third of the level, and the second has the rest.
+        spent = level / BORDERLINE
+        outcome = look(most)
+        if spent < outcome.p_value <= _HOPEFUL:
+            outcome = look(_SECOND_LOOK)
+            outcome = replace(outcome, p_value=outcome.p_value + spent)
+        return outcome
+
+    def _binary_p_value(self, rows: Ints, level: float) -> float:
+        null = BinaryNull.fitted(self.reader.block(rows), stream(*self._key(rows)))
+        effort, key = self._effort(len(rows), level), (*self._key(rows), int(null.bits.sum()))
+        return simulated_p_value(null, null.observed(), effort, key, self._workers, lambda _: None)[
+            0
+        ]
+
+    def _effort(self, count: int, level: float) -> Effort:
+        needed = math.ceil(1 / level)
+        needed += 1 / needed > level  # by rounding
+        if self._replicates is None:
+            affordable = max(_FEWEST_REPLICATES, _MOST_ENTRIES // (count + _OVERHEAD) ** 2)
+            return Effort(min(affordable, 20 * needed), level)
+        if self._replicates >= needed - 1:
+            return Effort(self._replicates, None, exact=True)
+        return Effort(needed - 1, level, exact=True)
+
+    def _key(self, rows: Ints) -> tuple[int, ...]:
+        return self._seed, len(rows), int(self._places[rows].sum())

@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from widetree._runtime.arrays import Bools, Floats, Ints
 from widetree._runtime.errors import InputError
 from widetree._runtime.progress import progress
-from widetree._runtime.seeds import stream
 from widetree._runtime.workers import Workers
-from widetree.cluster_tests.monte_carlo import Null
-from widetree.cluster_tests.node_samples import NodeReader, NodeSample, TreeBuilder
+from widetree.cluster_tests.gaussian_null import GaussianNull
+from widetree.cluster_tests.node_samples import NodeSample, TreeBuilder
 from widetree.cluster_tests.node_tester import Tester
 from widetree.cluster_tests.split_strength import merge_strengths, polished, strength_of
 from widetree.data.containers.conversion import as_dataset
@@ -109,14 +108,14 @@ def sigclust(
         second = _second_group(groups, data.values.shape[0])
         sides = np.flatnonzero(~second), np.flatnonzero(second)
 
-        def observed(null: Null, sample: NodeSample) -> Floats:
+        def observed(null: GaussianNull, sample: NodeSample) -> Floats:
             # A better search than the null's would pass for a stronger split.
             of_groups = strength_of(null.pattern, second[sample.rows][None, None])
             return np.minimum(of_groups, null.observed(sample))
 
         with progress("SigClust", 1) as advance:
-            outcome = tester.test(0, np.arange(len(second)), sides, _LEVEL, advance, observed)
-        index = _cluster_index(tester.sampler, sides, stream(seed, 1))
+            outcome = tester.test(sides, _LEVEL, advance, observed=observed)
+        index = _cluster_index(tester, sides)
     return SplitTest(outcome.p_value, index, (len(sides[0]), len(sides[1])), outcome.replicates)
 
 
@@ -141,11 +140,9 @@ def _of_best_split(pattern: Floats, compared: Floats, recipe: TreeBuilder) -> Fl
     return best[:, None]
 
 
-def _cluster_index(
-    sampler: NodeReader, sides: tuple[Ints, Ints], rng: np.random.Generator
-) -> float:
-    chosen = [rng.permutation(side)[:_ROWS_A_GROUP] for side in sides]
-    spreads, across = sampler.sample(np.concatenate(chosen)).spreads(len(chosen[0]))
+def _cluster_index(tester: Tester, sides: tuple[Ints, Ints]) -> float:
+    chosen = [tester.shuffled(side)[:_ROWS_A_GROUP] for side in sides]
+    spreads, across = tester.reader.sample(np.concatenate(chosen)).spreads(len(chosen[0]))
     sizes = np.array([len(side) for side in sides])
     within = (sizes - 1) * spreads
     total = (sizes @ within + sizes.prod() * across) / sizes.sum()

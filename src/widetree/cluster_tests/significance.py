@@ -1,6 +1,5 @@
 """Which clusters are real: a test at each node from the root down."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -9,13 +8,16 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints, frozen
 from widetree._runtime.errors import InputError
-from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers
+from widetree.cluster_tests.censoring import uncensored
+from widetree.cluster_tests.descent import Descent, Verdict, restricted
 from widetree.cluster_tests.node_samples import TreeBuilder
 from widetree.cluster_tests.node_tester import FEWEST_SAMPLES, Tester
-from widetree.cluster_tests.split_bound import SMALLEST_SIDE
-from widetree.cluster_tests.split_strength import merge_strengths, tree_statistics
+from widetree.cluster_tests.oddities import find_oddities
+from widetree.cluster_tests.sequential import BORDERLINE
+from widetree.cluster_tests.split_strength import tree_statistics
 from widetree.data.containers.conversion import as_dataset
+from widetree.matrices.dataset import Dataset
 from widetree.metrics.metric import MetricLike
 from widetree.tree.supplied import tree_for
 from widetree.tree.tree import Tree
@@ -32,12 +34,17 @@ class NodeTest:
     p_value, level : float
         The test's p-value, and the node's share of alpha.
     significant : bool
-        Whether the p-value is at most the level.
+        Whether the node is split: its p-value is at most the level, and it is no gradient.
     split : int
         The merge that a significant test undoes: the node itself, or one below it when only
         outliers join above that.
     replicates : int
         How many null sets were drawn, or 0 where the p-value needed no simulation.
+    borderline : bool
+        Whether the p-value is within a factor of 3 of the level, so that slightly different data
+        could give the other verdict.
+    gradient : bool
+        Whether the samples are not one Gaussian population, but change gradually with no gap.
 
     Examples
     --------
@@ -57,6 +64,8 @@ class NodeTest:
     significant: bool
     split: int
     replicates: int
+    borderline: bool = False
+    gradient: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +77,8 @@ class Significance:
     p_value : float
         The root's p-value, against all samples being one Gaussian population.
     labels : ndarray of int
-        Each sample's significant cluster, from 1.
+        Each sample's significant cluster, from 1, or 0 if it belongs to none. These are the finest
+        clusters that the tests support.
     alpha : float
         The greatest chance of any false split.
     nodes : tuple of NodeTest
@@ -77,6 +87,10 @@ class Significance:
         The tree that was tested.
     method, metric : str
         The linkage and the metric that built it and the null's trees.
+    duplicates : tuple of tuple of int
+        Each set of rows that are copies or near-copies. The tests count a set once.
+    lone : tuple of int
+        The rows that are outliers unrelated to any other. The tests leave them out.
 
     Examples
     --------
@@ -95,6 +109,8 @@ class Significance:
     tree: Tree
     method: str
     metric: str
+    duplicates: tuple[tuple[int, ...], ...] = ()
+    lone: tuple[int, ...] = ()
 
     @property
     def n_clusters(self) -> int:
@@ -104,10 +120,32 @@ class Significance:
     @property
     def summary(self) -> str:
         """The finding, in a few words."""
-        if not self.nodes:
-            return f"no evidence of clusters: a test needs at least {FEWEST_SAMPLES} samples"
         found = "no evidence of" if self.n_clusters == 1 else f"{self.n_clusters:,} significant"
-        return f"{found} clusters at alpha = {self.alpha:g} (root p = {self.p_value:.2g})"
+        verdict = f"{found} clusters at alpha = {self.alpha:g} (root p = {self.p_value:.2g})"
+        gradients = sum(test.gradient for test in self.nodes)
+        if not self.nodes:
+            verdict = f"no evidence of clusters: a test needs at least {FEWEST_SAMPLES} samples"
+        elif self.nodes[0].gradient:
+            verdict, gradients = (
+                f"a gradient, not separate clusters (root p = {self.p_value:.2g})",
+                0,
+            )
+        remarks = [
+            (gradients, "1 cluster is a gradient", "clusters are each a gradient"),
+            (
+                sum(test.borderline and not test.gradient for test in self.nodes),
+                "1 split is borderline",
+                "splits are borderline",
+            ),
+            (
+                len(self.duplicates),
+                "1 set of duplicates or near-duplicates was counted once",
+                "sets of duplicates or near-duplicates were counted once each",
+            ),
+            (len(self.lone), "1 lone outlier was left out", "lone outliers were left out"),
+        ]
+        said = [one if n == 1 else f"{n:,} {several}" for n, one, several in remarks if n]
+        return "; ".join([verdict, *said])
 
     def table(self) -> str:
         """Return the tests as aligned text.
@@ -130,6 +168,7 @@ class Significance:
         lines += [
             f"{test.node:8} {test.size:8} {test.p_value:9.2g} {test.level:9.2g}  "
             f"{'yes' if test.significant else 'no'}"
+            f"{' (a gradient)' if test.gradient else ' (borderline)' * test.borderline}"
             for test in self.nodes
         ]
         return "\n".join(lines)
@@ -165,7 +204,8 @@ def significance(
         The number of null sets a node, up to 1,000,000, raised where its level needs more. By
         default a node draws only as many as its verdict needs.
     seed : int
-        The same seed gives the same result.
+        It chooses the null sets when `replicates` is given. Otherwise they follow from the data
+        alone, so that every seed gives the same result.
     method, metric : str, optional
         They cluster both the data and the null, and default to those of `cluster`.
     tree : Tree or linkage matrix, optional
@@ -183,8 +223,8 @@ def significance(
     Raises
     ------
     InputError
-        If the data or an argument cannot be used, or the metric has no test. Only those of angles
-        and those that follow from Euclidean distances have one.
+        If the data or an argument cannot be used, or the metric has no test. Jaccard's, those of
+        angles and those that follow from Euclidean distances have one.
 
     References
     ----------
@@ -206,22 +246,29 @@ def significance(
     tree = None if tree is None else tree_for(tree, data)
     recipe = TreeBuilder.checked(data, method, metric)
     with Workers(threads, client) as workers:
-        tester = Tester(data, recipe, _of_tree, replicates, seed, workers)
+        values = uncensored(data.values)
+        tested = data if values is data.values else Dataset(values, data.sample_names)
+        tester = Tester(tested, recipe, _of_tree, replicates, seed, workers)
         if tree is None:
             tree = recipe.tree(data, workers)
-        nodes = _descend(tree, tester, alpha)
-    undone = np.zeros(count - 1, bool)
-    for test in nodes:
-        if test.significant:
-            undone[np.array(_path(tree, test.node, test.split)) - count] = True
+        original, lone = find_oddities(data, recipe.metric, workers, tree)
+        rows = np.flatnonzero((original == np.arange(count)) & ~lone)
+        counted, numbers = _among(tree, rows)
+        chains = not (recipe.metric.corrects_noise or recipe.metric.of_bits)
+        descent = Descent(counted, rows, tester, alpha)
+        labels = np.zeros(count, np.int64)
+        labels[rows] = descent.labels(pool_fragments=chains)
+    nodes = tuple(_node_test(verdict, numbers, tree) for verdict in descent.verdicts)
     return Significance(
         nodes[0].p_value if nodes else 1.0,
-        frozen(tree.labels_without(undone)),
+        frozen(labels[original]),
         alpha,
         nodes,
         tree,
         recipe.method,
         recipe.metric.name,
+        _sets_of_copies(original),
+        tuple(np.flatnonzero(lone).tolist()),
     )
 
 
@@ -235,84 +282,33 @@ def _of_tree(pattern: Floats, compared: Floats, recipe: TreeBuilder) -> Floats:
     return tree_statistics(pattern, recipe.children(compared))
 
 
-def _descend(tree: Tree, tester: Tester, alpha: float) -> tuple[NodeTest, ...]:
-    """Test the nodes a generation at a time, since each decides which come next."""
-    count = tree.n_samples
-    tests: list[NodeTest] = []
-    generation = [tree.root]
-    while generation := [node for node in generation if tree.sizes[node] >= FEWEST_SAMPLES]:
-        following: list[int] = []
-        with progress(f"Significance ({len(tests):,} nodes done)", len(generation)) as advance:
-            for node in generation:
-                level = alpha * ((int(tree.sizes[node]) - 1) / (count - 1))
-                test = _test(tree, node, level, tester, advance)
-                tests.append(test)
-                if test.significant:
-                    path = _path(tree, node, test.split)
-                    children = tree.children[np.array(path) - count].ravel().tolist()
-                    following += sorted(set(children) - set(path), reverse=True)
-        generation = following
-    return tuple(tests)
+def _among(tree: Tree, rows: Ints) -> tuple[Tree, Ints]:
+    """Return the tree of some rows alone, and the number in `tree` of each of its nodes."""
+    if len(rows) == tree.n_samples:
+        return tree, np.arange(tree.root + 1)
+    merges, children = restricted(tree, rows)
+    heights = tree.heights[merges - tree.n_samples]
+    return Tree(children, heights, [tree.names[row] for row in rows]), np.append(rows, merges)
 
 
-def _test(
-    tree: Tree, node: int, level: float, tester: Tester, advance: Callable[[float], None]
-) -> NodeTest:
-    split = _below_outliers(tree, node)
-    first, second = (tree.members(child) for child in tree.children[split - tree.n_samples])
-    rows = np.sort(tree.members(node))
-    outcome = tester.test(tree.root - node, rows, (first, second), level, advance)
-    significant = outcome.p_value <= level
-    if not significant:
-        split = node
-    elif outcome.rows is not None and outcome.pattern is not None:
-        split = _strong_split(tree, outcome.rows, outcome.pattern) or node
-    return NodeTest(node, len(rows), outcome.p_value, level, significant, split, outcome.replicates)
+def _sets_of_copies(original: Ints) -> tuple[tuple[int, ...], ...]:
+    sets: dict[int, list[int]] = {}
+    for row in np.flatnonzero(np.bincount(original)[original] > 1).tolist():
+        sets.setdefault(int(original[row]), []).append(row)
+    return tuple(map(tuple, sets.values()))
 
 
-def _below_outliers(tree: Tree, node: int) -> int:
-    """Return the highest merge that joins more than a few samples to the bulk of a node."""
-    split = node
-    while 2 * tree.sizes[split] > tree.sizes[node]:
-        children = tree.children[split - tree.n_samples]
-        if tree.sizes[children].min() >= SMALLEST_SIDE:
-            return split
-        split = int(children[tree.sizes[children].argmax()])
-    return node
-
-
-def _strong_split(tree: Tree, rows: Ints, pattern: Floats) -> int | None:
-    """Return the last merge of some rows that is at least half as strong as their strongest."""
-    merges, children = _restricted(tree, rows)
-    strengths = merge_strengths(pattern, children[None])[0][0]
-    strong = (strengths > 0) & (strengths >= strengths.max() / 2)
-    return int(merges[strong][-1]) if strong.any() else None
-
-
-def _restricted(tree: Tree, rows: Ints) -> tuple[Ints, Ints]:
-    """Return the tree's nodes that join some rows, and their children numbered among those rows."""
-    count = tree.n_samples
-    joins = np.empty(count, np.int64)
-    joins[tree.starts[tree.children[:, 1]]] = np.arange(count, tree.root + 1)
-    order = np.argsort(tree.starts[rows])
-    places = tree.starts[rows[order]]
-    # Neighbouring leaves meet at the latest merge between them.
-    meetings = np.maximum.reduceat(joins[: places[-1] + 1], places[:-1] + 1)
-    gaps = np.argsort(meetings)
-    cluster, far_end = order.tolist(), list(range(len(rows)))
-    children = []
-    for made, gap in enumerate(gaps.tolist(), len(rows)):
-        children.append((cluster[gap], cluster[gap + 1]))
-        begin, end = far_end[gap], far_end[gap + 1]
-        far_end[begin], far_end[end] = end, begin
-        cluster[begin] = cluster[end] = made
-    return meetings[gaps], np.array(children, np.int64)
-
-
-def _path(tree: Tree, top: int, bottom: int) -> list[int]:
-    """List the nodes from `top` down to `bottom`."""
-    path = [top]
-    while path[-1] != bottom:
-        left, right = tree.children[path[-1] - tree.n_samples].tolist()
-        path.append(right if tree.starts[bottom] >= tree.starts[right] else left)
-    return path
+def _node_test(verdict: Verdict, numbers: Ints, tree: Tree) -> NodeTest:
+    """Describe a verdict, given the number in `tree` of each node that the descent saw."""
+    node, p_value, level = int(numbers[verdict.node]), verdict.outcome.p_value, verdict.level
+    return NodeTest(
+        node=node,
+        size=int(tree.sizes[node]),
+        p_value=p_value,
+        level=level,
+        significant=verdict.split is not None,
+        split=node if verdict.split is None else int(numbers[verdict.split]),
+        replicates=verdict.outcome.replicates,
+        borderline=level / BORDERLINE < p_value <= level * BORDERLINE and p_value < 1,
+        gradient=verdict.gradient,
+    )

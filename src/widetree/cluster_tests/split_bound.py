@@ -11,24 +11,23 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats, Ints
 from widetree.cluster_tests.node_samples import NodeReader
+from widetree.cluster_tests.sequential import LEAST_P_VALUE
 
 SMALLEST_SIDE = 5
 _ROWS_A_SIDE = 100
-_LEAST_P_VALUE = 1e-18
 
 
-def bounded_p_value(
-    sampler: NodeReader, first: Ints, second: Ints, rng: np.random.Generator
-) -> float:
+def bounded_p_value(reader: NodeReader, first: Ints, second: Ints) -> float:
     """Return an upper bound on the chance that one Gaussian can be split as well as this.
 
-    Each side is sampled on its own, so a small cluster is seen whole however large the node.
+    The sides are in random order. Each is sampled on its own, so a small cluster is seen whole
+    however large the node.
     """
     smaller, count = min(len(first), len(second)), len(first) + len(second)
     if smaller < SMALLEST_SIDE:
         return 1.0
-    chosen = [rng.permutation(side)[:_ROWS_A_SIDE] for side in (first, second)]
-    sample = sampler.sample(np.concatenate(chosen))
+    chosen = [side[:_ROWS_A_SIDE] for side in (first, second)]
+    sample = reader.sample(np.concatenate(chosen))
     squared, (spreads, across) = sample.squared, sample.spreads(len(chosen[0]))
     parts = slice(len(chosen[0])), slice(len(chosen[0]), None)
     gap = across - spreads.sum()
@@ -47,7 +46,7 @@ def bounded_p_value(
     # Size a gets the share 1 / (a (a + 1)) of the level, and the shares sum to less than one.
     choices = math.lgamma(count + 1) - math.lgamma(smaller + 1) - math.lgamma(count - smaller + 1)
     exponent = choices + math.log(smaller * (smaller + 1)) + _log_tail(values / between, count - 1)
-    return max(math.exp(min(exponent, 0)), _LEAST_P_VALUE)
+    return max(math.exp(min(exponent, 0)), LEAST_P_VALUE)
 
 
 def _log_tail(values: Floats, dimension: int) -> float:

@@ -46,6 +46,8 @@ class Metric:
         `of_squares` gives it from squared Euclidean distances; it is the root of what that gives.
     angular, centres_features, ranked, centres_rows : bool
         It is 1 - cosine, after those of the three steps that are set.
+    of_bits : bool
+        It takes only 0 and 1, and its values are the squares of Euclidean distances.
     noise_aware, corrects_noise : bool
         It allows for unequal noise; it does so by removing the differences.
     embeds : bool
@@ -58,12 +60,12 @@ class Metric:
     expects: Literal["measurements", "sets", "shares"] = "measurements"
     takes_distances = is_function = euclidean = from_squares = root = False
     angular = centres_features = ranked = centres_rows = False
-    noise_aware = corrects_noise = embeds = False
+    of_bits = noise_aware = corrects_noise = embeds = False
 
     @property
     def testable(self) -> bool:
         """Whether it has significance tests, whose null is drawn as inner products."""
-        return self.from_squares or self.angular
+        return self.from_squares or self.angular or self.of_bits
 
     def distances(self, samples: Samples, squared: bool) -> Distances:
         """Measure. `squared` asks for the squared Euclidean distances that Ward's linkage needs."""

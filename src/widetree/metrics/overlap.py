@@ -37,12 +37,11 @@ class Hamming(Metric):
 
 class TanimotoMetric(Metric):
     name, words, expects, missing_values = "tanimoto", "Tanimoto distances", "sets", True
-    only_bits = False
 
     def distances(self, samples: Samples, squared: bool) -> Distances:
         values, extent, names = loaded(samples.values), samples.extent, samples.names
         binary = _is_binary(values, extent)
-        if self.only_bits and not binary:
+        if self.of_bits and not binary:
             raise InputError(f"{self.name} needs binary data, but {_why_not_binary(samples)}")
         if extent.least < 0:
             rows, features, block = next(found for found in blocks(values) if (found[2] < 0).any())
@@ -57,14 +56,14 @@ class TanimotoMetric(Metric):
         return Bits(values, jaccard=True) if binary else Tanimoto(points)
 
     def small(self, rows: Floats, squared: bool) -> Floats | None:
-        if not _total_counts(rows, self.only_bits, totals := np.empty(len(rows))):
+        if not _total_counts(rows, self.of_bits, totals := np.empty(len(rows))):
             return None
         tanimoto_from_gaps(square := elementwise(ABSOLUTES, rows, rows), totals, totals)
         return square
 
 
 class Jaccard(TanimotoMetric):
-    name, words, only_bits = "jaccard", "Jaccard distances", True
+    name, words, of_bits = "jaccard", "Jaccard distances", True
 
 
 def _is_binary(values: Matrix, extent: Extent) -> bool:

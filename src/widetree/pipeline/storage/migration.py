@@ -62,7 +62,9 @@ def from_version_1(description: Document, array: Callable[[str], Array]) -> Docu
     shape = values.pop("shape") if isinstance(values, dict) else values.shape
     significance = found.get("significance")
     if significance is not None:
-        significance["tests"] = significance.pop("nodes")
+        unmarked = {"borderline": False, "gradient": False}
+        tests = [test | unmarked for test in significance.pop("nodes")]
+        significance |= {"tests": tests, "duplicates": [], "lone": []}
     widths, medoids = found["silhouettes_and_medoids"]
     return {
         "format_version": 2,

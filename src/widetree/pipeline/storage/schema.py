@@ -66,6 +66,8 @@ TESTS = sequence(
         significant=FLAG,
         split=INTEGER,
         replicates=INTEGER,
+        borderline=FLAG,
+        gradient=FLAG,
     )
 )
 
@@ -137,6 +139,8 @@ def _findings(tree: Tree) -> dict[str, Form]:
     def significance(**parts: Any) -> Significance:
         nodes = [node for test in parts["nodes"] for node in (test.node, test.split)]
         require(all(tree.n_samples <= node <= tree.root for node in nodes), "nodes of the tree")
+        rows = [*parts["lone"], *(row for copies in parts["duplicates"] for row in copies)]
+        require(all(0 <= row < tree.n_samples for row in rows), "row numbers")
         return Significance(tree=tree, **parts)
 
     return {
@@ -154,6 +158,8 @@ def _findings(tree: Tree) -> dict[str, Form]:
                 tests=TESTS.held_in("nodes"),
                 method=TEXT,
                 metric=TEXT,
+                duplicates=sequence(sequence(INTEGER)),
+                lone=sequence(INTEGER),
             )
         ),
     }

@@ -1,0 +1,48 @@
+"""Putting together the pieces of one cluster that a chained tree peels off one after another."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from widetree._runtime.arrays import Bools, Ints
+from widetree.cluster_tests.node_tester import Tester
+from widetree.tree.tree import Tree
+
+
+def pooled(
+    labels: Ints,
+    tree: Tree,
+    undone: Bools,
+    members: Callable[[int], Ints],
+    tester: Tester,
+    alpha: float,
+) -> Ints:
+    """Return the labels with each fragment joined to the cluster that it was peeled from.
+
+    Unequal noise makes ordinary linkages join a noisy cluster to a quiet one piece by piece. Such a
+    piece is nearer in its mean to the piece below it than that is to its own sibling, and no test
+    tells the two apart.
+    """
+    count = tree.n_samples
+    labels = labels.copy()
+    # For each undone merge, the last pools peeled off under it, each with what it was split from.
+    below: dict[int, list[tuple[list[int], int]]] = {}
+    for merge in np.flatnonzero(undone).tolist():
+        left, right = tree.children[merge].tolist()
+        sides = [(left, right), (right, left)]
+        below[count + merge] = [([piece], other) for piece, other in sides if piece not in below]
+        if len(below[count + merge]) != 1:
+            continue
+        (([piece], other),) = below[count + merge]
+        if piece < count:
+            below[count + merge] = below[other]
+            continue
+        rows = members(piece)
+        for pool, sibling in below[other]:
+            theirs = np.concatenate([members(node) for node in pool])
+            nearer = tester.gap(rows, theirs) < tester.gap(theirs, members(sibling))
+            if nearer and tester.test((rows, theirs), alpha).p_value > alpha:
+                labels[tree.members(piece)] = labels[tree.members(pool[0])[0]]
+                below[count + merge] = [([*pool, piece], sibling)]
+                break
+    return labels
