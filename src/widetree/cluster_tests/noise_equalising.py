@@ -6,10 +6,11 @@ import numpy as np
 
 from widetree._runtime.arrays import Floats
 from widetree.cluster_tests.rotation import Spectrum
+from widetree.denoise.noise import noise_in
 from widetree.distances.gram import gram_from_squared, lengths_about
 
-# Noise levels count as unequal when their variance is this many standard errors above a Gaussian's.
-_EVIDENCE = 2.0
+# Equal levels seldom have this share of their variance beyond the scatter of their estimates.
+_CHANCE_EXCESS = 0.2
 _IMPUTATIONS = 3
 
 
@@ -34,7 +35,7 @@ def levelled(squared: Floats) -> Levelled:
     count = len(squared)
     gram = gram_from_squared(squared, lengths_about(squared))
     spectrum = Spectrum.of(gram)
-    noise, excess = _noise_energies(squared, spectrum)
+    noise, excess = _noise_energies(squared)
     if excess == 0:
         return Levelled(gram, spectrum, np.ones(count), 0.0)
     typical = np.median(noise)
@@ -64,24 +65,15 @@ def u_centred(matrices: Floats) -> Floats:
     return centred
 
 
-def _noise_energies(squared: Floats, spectrum: Spectrum) -> tuple[Floats, float]:
-    """Return what the others cannot predict of each sample, and how much of its spread is real.
-
-    The prediction is a ridge regression, so shared directions and clusters are not noise.
-    """
-    count = len(squared)
-    values = np.maximum(spectrum.values, 0)
-    nearest = np.partition(squared, 1)[:, 1]
-    ridge = max(np.median(nearest) / 2, 1e-10 * values[-1])
-    unexplained = ridge / (values + ridge)
-    residuals = spectrum.vectors**2 @ unexplained * count / (count - 1)
-    noise = ridge * np.maximum(1 / residuals - 1, 1e-10)
-    # A few samples predict each other poorly, but those with a close neighbour are not noisy.
-    own = np.maximum(nearest - nearest.min() / 2, 1e-10 * ridge)
-    noise = np.minimum(noise, np.median(noise) * np.maximum(1, own / np.median(own)))
-    by_chance = 2 * unexplained.var() / (count + 1) * (1 + _EVIDENCE * np.sqrt(2 / count))
-    spread = np.var(ridge / (ridge + noise))
-    return noise, 1 - by_chance / spread if spread > by_chance + 1e-20 else 0.0
+def _noise_energies(squared: Floats) -> tuple[Floats, float]:
+    """Return each sample's noise energy, and the share of their variance that is not chance."""
+    noise = noise_in(squared)
+    typical = np.median(noise.levels)
+    squares = (noise.levels - typical) ** 2
+    if typical <= 0 or squares.max() <= (1e-9 * typical) ** 2:
+        return noise.levels, 0.0
+    excess = float(1 - np.minimum(squares, noise.scatter**2).sum() / squares.sum())
+    return noise.levels, excess if excess > _CHANCE_EXCESS else 0.0
 
 
 def _with_diagonal_of_signal(hollow: Floats) -> Floats:
