@@ -30,7 +30,7 @@ _HOPEFUL = 0.25
 
 # A borderline node draws null sets until they fill this many matrix entries, but at least the
 # fewest. A set's fixed cost is that of some more samples.
-_MOST_ENTRIES, _FEWEST_REPLICATES, _OVERHEAD = 1_000_000, 96, 16
+_MOST_ENTRIES, _FEWEST_REPLICATES, _OVERHEAD = 500_000, 80, 16
 # A node with under this share of the samples is tested on fewer than `MOST_SAMPLES`, so that all
 # the nodes cost about the same at any size. Where too few are left, the bound stands alone.
 _FULL_SHARE, _LEAST_SHARE = 0.2, 0.001

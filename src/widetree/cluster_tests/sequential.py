@@ -50,13 +50,13 @@ def simulated_p_value(
 ) -> tuple[float, int]:
     """Return the p-value and the number of replicates drawn. `advance` receives shares of the work.
 
-    With a level, the rounds double until the p-value is clearly on one side of it.
+    With a level, the rounds grow until the p-value is clearly on one side of it.
     """
     level, most = effort.level, effort.replicates
     batch = max(3, _ENTRIES_A_TASK // null.count**2)
     rows, drawn = [observed], 0
     while True:
-        more = most if level is None else min(max(_FIRST_ROUND, drawn), most - drawn)
+        more = most if level is None else min(max(_FIRST_ROUND, drawn // 2), most - drawn)
         tasks = [(*key, drawn + part.start, part.stop - part.start) for part in spans(more, batch)]
         for statistics in workers.map(_draw, null, tasks):
             rows.append(statistics)
