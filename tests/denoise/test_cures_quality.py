@@ -1,4 +1,4 @@
-"""The default, and its simpler form for large data, recover simulated groups."""
+"""The cures recover simulated groups."""
 
 import numpy as np
 import pytest
@@ -12,7 +12,6 @@ import widetree as wt
 from widetree._runtime.workers import Workers
 from widetree.distances.gram import squared_from_gram
 from widetree.engines.defaults import DEFAULT_METHOD, DEFAULT_METRIC
-from widetree.metrics.noise_aware import DIFFUSED_LIMIT
 from widetree.theory.simulation.wishart import wishart_stack
 
 both_forms = pytest.mark.parametrize("metric", [DEFAULT_METRIC, "graded", "deflated"])
@@ -69,9 +68,10 @@ def test_no_worse_than_ward_on_equal_noise(metric, name):
 
 
 @both_forms
-def test_iris_gets_wards_tree(metric):
-    values = load_iris().data
-    assert (wt.linkage(values, "ward", metric) == wt.linkage(values, "ward")).all()
+def test_no_worse_than_ward_on_iris(metric):
+    values, classes = load_iris(return_X_y=True)
+    plain = agreement(hierarchy.linkage(values, "ward"), classes)
+    assert agreement(wt.linkage(values, "ward", metric), classes) > plain - 0.05
 
 
 @both_forms
@@ -111,8 +111,8 @@ def test_direction_and_offset_do_not_matter(shift):
     assert agreement(wt.linkage(values, DEFAULT_METHOD, DEFAULT_METRIC), groups) == 1
 
 
-def test_deflation_cures_behaviour_b_past_the_matrix_limit():
-    groups = np.repeat([0, 1, 2], [10, DIFFUSED_LIMIT // 2, DIFFUSED_LIMIT // 2])
+def test_deflation_cures_behaviour_b_among_many_samples():
+    groups = np.repeat([0, 1, 2], [10, 500, 500])
     noise = np.random.default_rng(0).standard_normal((len(groups), 500))
     values = 40 * np.eye(3, 500)[groups] + np.sqrt([[1], [4], [10]])[groups] * noise
     assert agreement(wt.linkage(values, "average"), groups) < 0.1
@@ -126,6 +126,15 @@ def test_several_large_groups_with_unequal_noise(sizes):
     data = simulate(sizes, apart(count, 40), 10_000, np.linspace(1, 10, count), replicates=2)
     assert agreements(*data, "deflated").max() < 0.99
     assert agreements(*data, "graded").min() > 0.998
+    assert agreements(data[0][:1], data[1], DEFAULT_METRIC) > 0.998
+
+
+@pytest.mark.parametrize("noisy", [980, 981])
+def test_a_few_quiet_samples_are_found_at_any_size(noisy):
+    groups = np.repeat([0, 1], [20, noisy])[:, None]
+    noise = np.random.default_rng(0).standard_normal((len(groups), 10_000), np.float32)
+    tree = wt.linkage(0.4 * groups + np.sqrt(1 + 9 * groups) * noise, "ward", DEFAULT_METRIC)
+    assert agreement(tree, groups[:, 0]) > 0.95
 
 
 @pytest.mark.parametrize("odd", [0.02, 0.5, 1])
