@@ -17,13 +17,14 @@ def squares(rows):
 def noise(X):
     """Return the levels, the part of them that is removed, the neighbours and the scatter."""
     n = len(X)
-    levels = most = np.square(X - X.mean(axis=0)).sum(axis=1) * n / (n - 2)
+    most = np.square(X - X.mean(axis=0)).sum(axis=1) * n / (n - 2)
+    levels = most / 2
     for _ in range(2):
-        corrected = squares(X) - levels + np.diag(np.full(n, np.inf))
-        near = np.argsort(corrected)[:, :3]
+        corrected = squares(X) - levels - 1e-6 * most + np.diag(np.full(n, np.inf))
+        near = np.argsort(corrected)[:, :8]
         products = [
-            min((x - X[a]) @ (x - X[b]), (x - X[a]) @ (x - X[c]))
-            for x, (a, b, c) in zip(X, near, strict=True)
+            np.mean(sorted((x - X[a]) @ (x - X[b]) for b in others)[1:-1])
+            for x, (a, *others) in zip(X, near, strict=True)
         ]
         levels = np.clip(products, 0, most)
     scatter = np.log(n) * np.median(np.ptp(np.sort(corrected)[:, :3], axis=1))
@@ -39,13 +40,19 @@ def grades(X):
     logs = zscore(np.log(np.clip(levels, *np.sort(levels)[[3, -4]]) + variance / 1000))
     marks = np.quantile(logs, (np.arange(min(n, 64)) + 0.5) / min(n, 64), method="inverted_cdf")
     among_all = gmean([abs(a - b) + 0.01 for a, b in combinations(marks, 2)])
-    among_neighbours = gmean(abs(logs[:, None] - logs[near[:, :2]]) + 0.01, axis=None)
-    return logs * max(among_all / among_neighbours - 2, 0) * (removed.mean() / variance) ** 2
+    among_neighbours = gmean(abs(logs[:, None] - logs[near[:, :3]]) + 0.01, axis=None)
+    return (
+        logs
+        * max((among_all / among_neighbours / 1.9) ** 2 - 1, 0)
+        * (removed.mean() / variance) ** 2
+    )
 
 
 def deflated(X, extra=0):
-    removed = noise(X)[1]
-    excess = np.maximum(removed - np.sort(removed)[3], 0)
+    levels, _, _, scatter = noise(X)
+    quiet, loud = np.sort(levels)[[3, -4]]
+    excess = np.maximum(np.minimum(levels, loud**3 / np.median(levels) ** 2) - quiet, 0)
+    excess *= max(0, 1 - (scatter / (loud - quiet)) ** 2)
     return np.maximum(squares(X) + extra - excess - excess[:, None], 0)
 
 

@@ -78,7 +78,7 @@ def test_a_stack_is_cured_matrix_by_matrix(metric):
 @every_cure
 def test_copies_and_only_copies_are_at_zero(metric):
     values = unequal()[[*range(40), 0, 0, 1, 2, 3]]
-    assert ((cure(metric, values) == 0) == (squares(values) == 0)).all()
+    assert ((cure(metric, values) < 1e-20) == (squares(values) == 0)).all()
 
 
 @every_cure

@@ -3,19 +3,20 @@
 import numpy as np
 
 from widetree._runtime.arrays import Floats
-from widetree.denoise.noise import NOISY_GROUP, Noise
+from widetree.denoise.noise import NOISY_GROUP, Noise, shared_range
 
 # Levels count as evidence once neighbours differ this many times less than any two samples do.
-AGREEMENT = 2.0
+AGREEMENT = 1.9
 
 _MARKS = 64
 
 
 def offsets_of(noise: Noise) -> Floats:
     """Return what to add to each sample's squared distances: minus its excess noise."""
-    levels = noise.removable
-    quiet = np.sort(levels)[..., [max(0, min(NOISY_GROUP, levels.shape[-1] // 2) - 1)]]
-    return np.asarray(np.minimum(quiet - levels, 0))
+    quiet, loud = shared_range(noise.levels)
+    # Levels that differ by no more than the estimates' own scatter are left alone.
+    chance = noise.scatter / np.maximum(loud - quiet, noise.scatter + 1e-300)
+    return np.asarray(np.minimum(quiet - noise.capped, 0) * (1 - chance**2))
 
 
 def grades_of(noise: Noise) -> Floats:
@@ -27,20 +28,21 @@ def grades_of(noise: Noise) -> Floats:
     count = noise.levels.shape[-1]
     if count < 2 * NOISY_GROUP:
         return np.zeros_like(noise.levels)
-    ordered = np.sort(noise.levels)
-    shared = noise.levels.clip(ordered[..., [NOISY_GROUP - 1]], ordered[..., [-NOISY_GROUP]])
+    shared = noise.levels.clip(*shared_range(noise.levels))
     logs = np.log(shared + 1e-3 * noise.lengths.mean(axis=-1, keepdims=True) + 1e-300)
     logs -= logs.mean(axis=-1, keepdims=True)
     logs /= logs.std(axis=-1, keepdims=True) + 1e-9
     marked = min(count, _MARKS)
     marks = np.sort(logs)[..., (2 * np.arange(marked) + 1) * count // (2 * marked)]
     first, second = np.triu_indices(marked, 1)
-    theirs = np.take_along_axis(logs[..., None, :], noise.neighbours[..., :2], axis=-1)
+    theirs = np.take_along_axis(logs[..., None, :], noise.neighbours, axis=-1)
     among_all = _typical_size(marks[..., None, first] - marks[..., None, second])
     agreement = among_all / _typical_size(logs[..., None] - theirs)
     # The more of the variance is signal, the less the distances need this help.
     noisy = noise.removable.sum(axis=-1) / (noise.lengths.sum(axis=-1) + 1e-300)
-    return np.asarray(logs * np.maximum(agreement - AGREEMENT, 0) * np.square(noisy)[..., None])
+    return np.asarray(
+        logs * np.maximum(np.square(agreement / AGREEMENT) - 1, 0) * np.square(noisy)[..., None]
+    )
 
 
 def signal_radius(noise: Noise) -> Floats:

@@ -63,7 +63,8 @@ def sample_weights(noise: Noise) -> Floats:
     """Weight the samples by their precision, so that noisy ones cannot hide a quiet group."""
     floor = noise.scatter + 1e-9 * np.abs(noise.lengths).mean(axis=-1, keepdims=True) + 1e-300
     weights: Floats = (noise.removable + floor) ** -0.5
-    return weights / weights.max(axis=-1, keepdims=True)
+    weights /= weights.max(axis=-1, keepdims=True)
+    return weights
 
 
 def scores_of(values: Floats, vectors: Floats, weights: Floats, noise: Noise) -> Floats:

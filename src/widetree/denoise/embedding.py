@@ -58,7 +58,7 @@ def embed(plain: Distances, workers: Workers, memory: float | None) -> Embedding
         else:
             noise = noise_of(ordered, workers, memory)
         coordinates, graph = _large_coordinates(ordered, noise, workers, memory)
-    used = np.flatnonzero(coordinates.any(axis=0)) if coordinates.any() else [0]
+    used = np.flatnonzero(coordinates.any(axis=0)) if coordinates.any() else np.arange(1)
     graph = Graph(rows[graph.first], rows[graph.second], graph.weights)
     return Embedding(coordinates[np.ix_(places, used)], plain.unit, graph)
 

@@ -28,12 +28,14 @@ NOISY_GROUP = 4
 
 # Squared distances below this share of the mean squared length are between copies.
 ROUNDING = 1e-11
+# A sample is compared with its nearest neighbour and each of the next seven.
+_NEAREST = 8
 # How many copies of a sample the search by tiles can see past.
-_SPARE_PLACES = 5
+_SPARE_PLACES = 4
 _FEW_SAMPLES = 1000
 
-# From offsets to each sample's three nearest others by squared distance plus the other's offset,
-# with those sums, and the squared distances from the first of them to the other two.
+# From offsets to each sample's nearest others by squared distance plus the other's offset,
+# with those sums, and the squared distances from the first of them to the rest.
 _Search: TypeAlias = Callable[[Floats], tuple[Ints, Floats, Floats]]
 
 
@@ -50,16 +52,27 @@ class Noise(NamedTuple):
     lengths: Floats
 
     @property
-    def removable(self) -> Floats:
-        """The levels, less any lone excess, and equal to their median if within `scatter` of it."""
-        levels, count = self.levels, self.levels.shape[-1]
-        typical = np.median(levels, axis=-1, keepdims=True)
-        shared = np.sort(levels)[..., [-max(1, min(NOISY_GROUP, count // 2))]]
-        # The cap lies as far above the shared level, on a log scale, as twice that from the median.
+    def capped(self) -> Floats:
+        """The levels without any lone excess, which is distance rather than noise."""
+        typical = np.median(self.levels, axis=-1, keepdims=True)
+        shared = shared_range(self.levels)[1]
+        # The cap lies twice as far above the shared level, on a log scale, as the median is below.
         growth = np.divide(shared, typical, out=np.ones_like(shared), where=typical > 0)
-        levels = np.minimum(levels, shared * growth**2)
-        chance = self.scatter / np.maximum(np.abs(levels - typical), self.scatter + 1e-300)
-        return np.asarray(levels - (levels - typical) * chance**2)
+        return np.asarray(np.minimum(self.levels, shared * growth**2))
+
+    @property
+    def removable(self) -> Floats:
+        """The capped levels, but equal to their median if they are within `scatter` of it."""
+        levels = self.capped
+        excess = levels - np.median(self.levels, axis=-1, keepdims=True)
+        chance = self.scatter / np.maximum(np.abs(excess), self.scatter + 1e-300)
+        return np.asarray(levels - excess * chance**2)
+
+
+def shared_range(levels: Floats) -> tuple[Floats, Floats]:
+    """Return the least and the greatest level that a group of samples reaches."""
+    ordered, rank = np.sort(levels), max(1, min(NOISY_GROUP, levels.shape[-1] // 2))
+    return ordered[..., [rank - 1]], ordered[..., [-rank]]
 
 
 def noise_in(squared: Floats) -> Noise:
@@ -68,12 +81,13 @@ def noise_in(squared: Floats) -> Noise:
     stack = np.ascontiguousarray(squared).reshape(-1, *squared.shape[-2:])
 
     def search(offsets: Floats) -> tuple[Ints, Floats, Floats]:
-        rows, values = np.zeros((*stack.shape[:2], 3), np.int64), np.empty((*stack.shape[:2], 3))
+        values = np.full((*stack.shape[:2], _NEAREST), np.inf)
+        rows = np.zeros(values.shape, np.int64)
         copies = ROUNDING * np.abs(lengths.reshape(len(stack), -1)).mean(axis=1)
-        _nearest_three(stack, offsets.reshape(stack.shape[:2]), copies, rows, values)
+        _nearest_in(stack, offsets.reshape(stack.shape[:2]), copies, rows, values)
         across = stack[np.arange(len(stack))[:, None, None], rows[..., :1], rows[..., 1:]]
         shape = lengths.shape
-        return rows.reshape(*shape, 3), values.reshape(*shape, 3), across.reshape(*shape, 2)
+        return rows.reshape(*shape, -1), values.reshape(*shape, -1), across.reshape(*shape, -1)
 
     return _estimate(lengths, search)
 
@@ -97,21 +111,24 @@ def held_if_cheap(plain: Distances, workers: Workers, memory: float | None) -> D
 
 
 def _noise_of(plain: Distances, workers: Workers, memory: float | None) -> Noise:
-    if plain.square is not None or plain.count <= 3 + _SPARE_PLACES:
+    if plain.square is not None or plain.count <= _NEAREST + _SPARE_PLACES:
         return noise_in(plain.matrix(workers) if plain.square is None else plain.square)
     lengths = squared_lengths(plain, workers)
 
     def search(offsets: Floats) -> tuple[Ints, Floats, Floats]:
-        k, options = 3 + _SPARE_PLACES, {"offsets": offsets, "memory": memory, "label": "Noise"}
+        k, options = (
+            _NEAREST + _SPARE_PLACES,
+            {"offsets": offsets, "memory": memory, "label": "Noise"},
+        )
         rows, values = nearest_neighbours(plain, k, workers, **options)  # type: ignore[arg-type]
         values = values - offsets[:, None]
         values[values - offsets[rows] <= ROUNDING * lengths.mean()] = np.inf
-        order = np.argsort(values, kind="stable")[:, :3]
+        order = np.argsort(values, kind="stable")[:, :_NEAREST]
         rows, values = np.take_along_axis(rows, order, 1), np.take_along_axis(values, order, 1)
 
         def between(part: slice) -> Floats:
             tile = plain.tile(rows[part, 0].copy(), rows[part, 1:].ravel())
-            return np.array(np.einsum("iij->ij", tile.reshape(len(tile), -1, 2)))
+            return np.array(np.einsum("iij->ij", tile.reshape(len(tile), -1, _NEAREST - 1)))
 
         return rows, values, np.concatenate(list(workers.map_here(between, spans(len(rows), 64))))
 
@@ -146,39 +163,40 @@ def _estimate(lengths: Floats, search: _Search) -> Noise:
     if count < NOISY_GROUP:
         zeros = np.zeros_like(lengths)
         return Noise(zeros, np.zeros((*lengths.shape, 3), np.int64), zeros[..., :1], lengths)
-    # The first guess, that all is noise, picks far neighbours for groups that lie between others.
-    # Centring leaks 2 / n of a sample's noise into the others; the factor takes that back.
-    levels = most = np.maximum(lengths, 0) * (count / (count - 2))
+    # Centring takes about 2 / n from a sample's noise; the factor gives that back.
+    most = np.maximum(lengths, 0) * (count / (count - 2))
+    # From no noise the first search would find quiet samples, and from all noise outlying ones.
+    levels = most / 2
     for _ in range(2):
-        rows, values, across = search(-levels)
-        theirs = np.take_along_axis(levels[..., None, :], rows, axis=-1)
+        offsets = -levels - 1e-6 * most  # the last term breaks ties without regard to row order
+        rows, values, across = search(offsets)
+        sides = values - np.take_along_axis(offsets[..., None, :], rows, axis=-1)
+        # What a and b share would pass for noise, so the mean over several b drops the extremes.
+        products = np.sort(sides[..., :1] + sides[..., 1:] - across) / 2
+        found, ranks = np.isfinite(products).sum(axis=-1, keepdims=True), np.arange(_NEAREST - 1)
+        middle = (ranks >= (found > 2)) & (ranks < np.maximum(found - 1, 1))
         known = np.isfinite(values[..., 2])
         values = np.where(known[..., None], values, 0)
-        sides = values + theirs
-        # What a and b share would pass for noise, so b is the better of the next two neighbours.
-        product = (sides[..., :1] + sides[..., 1:] - across).min(axis=-1) / 2
-        levels = np.where(known, np.clip(product, 0, most), 0)
+        levels = np.where(known, products.mean(axis=-1, where=middle).clip(0, most), 0)
     # The steps between the nearest of n samples are about 1 / ln n of their whole chance range.
     step = np.median(values[..., 2] - values[..., 0], axis=-1, keepdims=True)
-    return Noise(levels, rows, np.log(count) * step, lengths)
+    return Noise(levels, rows[..., :3], np.log(count) * step, lengths)
 
 
 @kernel
-def _nearest_three(
-    stack: Floats, offsets: Floats, copies: Floats, rows: Ints, values: Floats
-) -> None:
+def _nearest_in(stack: Floats, offsets: Floats, copies: Floats, rows: Ints, values: Floats) -> None:
     """A copy shares its original's noise, so it tells nothing about it and is passed over."""
     for problem in range(len(stack)):
         shifts = offsets[problem]
         for i in range(len(shifts)):
             squared, near, least = stack[problem, i], rows[problem, i], values[problem, i]
-            least[0] = least[1] = least[2] = third = np.inf
+            last = np.inf
             for j in range(len(shifts)):
                 value = squared[j] + shifts[j]
-                if value < third and squared[j] > copies[problem] and j != i:
-                    at = 2
+                if value < last and squared[j] > copies[problem] and j != i:
+                    at = _NEAREST - 1
                     while at > 0 and value < least[at - 1]:
                         least[at], near[at] = least[at - 1], near[at - 1]
                         at -= 1
                     least[at], near[at] = value, j
-                    third = least[2]
+                    last = least[_NEAREST - 1]

@@ -14,6 +14,7 @@ from widetree._runtime.workers import Workers
 from widetree.cluster_tests.significance import Significance, significance
 from widetree.denoise.embedding import Embedding
 from widetree.diagnosis.diagnose import Diagnosis, diagnose
+from widetree.distances.content_keys import content_keys
 from widetree.distances.feature_sums import FEW_SAMPLES
 from widetree.distances.precomputed import Stored
 from widetree.distances.shared_pass import SharedPass
@@ -118,8 +119,14 @@ class Findings:
     @finding
     def silhouettes(self) -> Silhouettes:
         with Workers(self.threads) as workers:
+            distances = self._distances(workers)
+            values = None if self.metric.takes_distances else self.data.values
             widths, medoids = silhouettes_and_medoids(
-                self._distances(workers), self.labels, workers, self.settings.seed
+                distances,
+                self.labels,
+                workers,
+                self.settings.seed,
+                keys=content_keys(distances, values),
             )
         return Silhouettes(frozen(widths), frozen(np.asarray(medoids)))
 
