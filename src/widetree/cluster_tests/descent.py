@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from widetree._runtime.arrays import Bools, Floats, Ints
+from widetree._runtime.arrays import Floats, Ints
 from widetree._runtime.progress import progress
 from widetree.cluster_tests.fragments import pooled
-from widetree.cluster_tests.isolation import FEWEST_GROUPS, separate_groups_p_value
-from widetree.cluster_tests.node_tester import BOUND_SHARE, FEWEST_SAMPLES, Outcome, Tester
+from widetree.cluster_tests.node_tester import FEWEST_SAMPLES, Outcome, Tester
+from widetree.cluster_tests.separate_groups import above_separate_groups
 from widetree.cluster_tests.sequential import BORDERLINE
 from widetree.cluster_tests.split_bound import SMALLEST_SIDE
 from widetree.cluster_tests.split_strength import merge_strengths
@@ -17,10 +17,8 @@ from widetree.tree.tree import Tree, without_small
 
 # A subsample of a large node may hold too few of a group smaller than this.
 _SMALL_GROUP = 64
-# How many small groups of a node, and how many gaps in a tree's heights, are looked into.
+# How many small groups of a node are looked into.
 _CANDIDATES = 3
-# Besides the widest gap, those count whose lower height is at most this share of the upper.
-_WIDE = 2 / 3
 
 
 class Verdict(NamedTuple):
@@ -41,7 +39,10 @@ class Descent:
         self._leaves = np.zeros(rows.max() + 1, np.int64)
         self._leaves[rows] = np.arange(len(rows))
         self._undone = np.zeros(len(rows) - 1, bool)
-        self._above_gap, self._gap_p_value = self._clear_gap()
+        self._above_gap, self._gap_p_value = self._undone.copy(), 1.0
+        if tester.automatic:
+            found = above_separate_groups(tree, rows, tester, alpha / BORDERLINE)
+            self._above_gap, self._gap_p_value = found
         self.verdicts = self._descend()
 
     def labels(self, pool_fragments: bool) -> Ints:
@@ -99,29 +100,6 @@ class Descent:
         if self._tester.is_gradient(self._members(node), self._sides(split)[0]):
             return Verdict(node, level, outcome, None, gradient=True)
         return Verdict(node, level, outcome, split)
-
-    def _clear_gap(self) -> tuple[Bools, float]:
-        """Mark the merges above the lowest gap in the heights that leaves many separate groups.
-
-        The means of many groups can be as Gaussian as any cloud, and two tiny groups cannot reach
-        their small level, so those merges are tested all at once.
-        """
-        tree, tester = self._tree, self._tester
-        merges = np.arange(tree.n_samples - 1)
-        cuts = merges[tree.n_samples // 2 : len(merges) - FEWEST_GROUPS + 2]
-        if tester.automatic:
-            shares = tree.heights[cuts - 1] / np.maximum(tree.heights[cuts], 1e-300)
-            widest = np.argsort(shares)[:_CANDIDATES]
-            for cut in np.sort(cuts[widest[shares[widest] <= max(_WIDE, shares.min(initial=1))]]):
-                children = tree.children[cut:].ravel()
-                tops = children[children < tree.n_samples + cut]
-                if 2 * np.count_nonzero(tops < tree.n_samples) > len(tops):
-                    continue
-                groups = [tester.shuffled(self._members(top)) for top in np.sort(tops)]
-                p_value = _CANDIDATES * separate_groups_p_value(tester.reader, groups) / BOUND_SHARE
-                if p_value <= self._alpha / BORDERLINE:
-                    return merges >= cut, p_value
-        return merges < 0, 1.0
 
     def _members(self, node: int) -> Ints:
         return self._rows[self._tree.members(node)]

@@ -8,6 +8,8 @@ from widetree._runtime.arrays import Bools, Ints
 from widetree.cluster_tests.node_tester import Tester
 from widetree.tree.tree import Tree
 
+_NOISIER = 1.1
+
 
 def pooled(
     labels: Ints,
@@ -20,8 +22,8 @@ def pooled(
     """Return the labels with each fragment joined to the cluster that it was peeled from.
 
     Unequal noise makes ordinary linkages join a noisy cluster to a quiet one piece by piece. Such a
-    piece is nearer in its mean to the piece below it than that is to its own sibling, and no test
-    tells the two apart.
+    piece and the one below it are both noisier than what they were split from, and no test tells
+    the two apart.
     """
     count = tree.n_samples
     labels = labels.copy()
@@ -40,8 +42,11 @@ def pooled(
         rows = members(piece)
         for pool, sibling in below[other]:
             theirs = np.concatenate([members(node) for node in pool])
-            nearer = tester.gap(rows, theirs) < tester.gap(theirs, members(sibling))
-            if nearer and tester.test((rows, theirs), alpha).p_value > alpha:
+            quiet = tester.spread(members(sibling))
+            if min(tester.spread(rows), tester.spread(theirs)) < _NOISIER * quiet:
+                continue
+            share = (len(rows) + len(theirs) - 1) / (count - 1)
+            if tester.test((rows, theirs), alpha * share, share=share).p_value > alpha * share:
                 labels[tree.members(piece)] = labels[tree.members(pool[0])[0]]
                 below[count + merge] = [([*pool, piece], sibling)]
                 break

@@ -13,8 +13,8 @@ from widetree._runtime.workers import Workers
 from widetree.cluster_tests.binary_null import BinaryNull
 from widetree.cluster_tests.gaussian_null import GaussianNull, Statistics
 from widetree.cluster_tests.gradient import is_gradient
-from widetree.cluster_tests.isolation import remote_group_p_value
 from widetree.cluster_tests.node_samples import NodeReader, NodeSample, TreeBuilder
+from widetree.cluster_tests.remote_group import remote_group_p_value
 from widetree.cluster_tests.sequential import BORDERLINE, Effort, simulated_p_value
 from widetree.cluster_tests.split_bound import bounded_p_value
 from widetree.matrices.dataset import Dataset
@@ -77,24 +77,21 @@ class Tester:
         self._replicates, self._seed = replicates, 0 if self.automatic else seed
         self._recipe, self._statistics, self._workers = recipe, statistics, workers
         self.reader = NodeReader(data, recipe.metric, workers)
-        self._places = np.argsort(self.reader.random_order(self._seed))
+        self.places = np.argsort(self.reader.random_order(self._seed))
 
     def shuffled(self, rows: Ints) -> Ints:
         """Put rows in a random order that does not depend on their order in the data."""
-        return rows[np.argsort(self._places[rows])]
+        return rows[np.argsort(self.places[rows])]
 
     def is_gradient(self, rows: Ints, first: Ints) -> bool:
         """Say whether parting `first` from the other rows only cuts through a continuum."""
         sample = self.reader.sample(self.shuffled(rows)[:_GRADIENT_SAMPLES])
         return is_gradient(sample, np.isin(sample.rows, first), stream(*self._key(rows)))
 
-    def gap(self, first: Ints, second: Ints) -> float:
-        """Estimate the squared distance between two sets' means, free of their noise."""
-        chosen = [self.shuffled(rows)[:_FEWEST_SAMPLED] for rows in (first, second)]
-        spreads = [
-            self.reader.between(r, r).sum() / max(1, 2 * len(r) * (len(r) - 1)) for r in chosen
-        ]
-        return float(self.reader.between(*chosen).mean() - sum(spreads))
+    def spread(self, rows: Ints) -> float:
+        """Estimate the mean squared distance between two of the rows."""
+        rows = self.shuffled(rows)[:_FEWEST_SAMPLED]
+        return float(self.reader.between(rows, rows).sum() / max(1, len(rows) * (len(rows) - 1)))
 
     def test(
         self,
@@ -199,4 +196,4 @@ class Tester:
         return Effort(needed - 1, level, exact=True)
 
     def _key(self, rows: Ints) -> tuple[int, ...]:
-        return self._seed, len(rows), int(self._places[rows].sum())
+        return self._seed, len(rows), int(self.places[rows].sum())
