@@ -1,18 +1,14 @@
-"""Compares the default method with the standard recipes, and prints Markdown tables.
+"""Compares the default with the standard recipes on simulated and low-dimensional data.
 
-Usage: python benchmarks/quality_default.py [FOLDER] [--replicates N] [--draws N] [--large N]
-
-FOLDER holds labelled real data sets, laid out as labelled_sets.py describes.
+Usage: python benchmarks/quality_default.py [--replicates N] [--large N]
 """
 
 import argparse
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from labelled_sets import labelled_sets
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -28,17 +24,12 @@ Draw = Callable[[np.random.Generator], Labelled]
 RECIPES = {
     "Default": (DEFAULT_METHOD, DEFAULT_METRIC),
     "Ward": ("ward", "euclidean"),
+    "Ward, graded": ("ward", "graded"),
     "Ward, deflated": ("ward", "deflated"),
     "Ward, centred correlation": ("ward", "centred-correlation"),
-    "Average": ("average", "euclidean"),
-    "Complete": ("complete", "euclidean"),
-    "Average, correlation": ("average", "correlation"),
     "Average, MADD": ("average", "madd"),
 }
-LARGE_RECIPES = {"Default": ("ward", "graded")} | {
-    name: RECIPES[name] for name in ("Ward", "Ward, deflated", "Ward, centred correlation")
-}
-WARD = list(RECIPES).index("Ward")
+LARGE_RECIPES = dict(list(RECIPES.items())[:-1])
 
 
 def mixture(
@@ -92,6 +83,7 @@ def equal_noise() -> dict[str, Draw]:
         "8 pairs": apart([2] * 8, 15, 1000),
         "6 triples": apart([3] * 6, 14, 1000),
         "Groups of 30, 3, 2 and 3": apart([30, 3, 2, 3], 17, 1000),
+        "Groups of 150, 3, 2 and 3": apart([150, 3, 2, 3], 22, 1000),
         "2 groups of 15, a distant sample": partial(
             mixture, sizes=[15, 15, 1], means=[[0, 0], [20, 0], [0, 40]], dimension=1000
         ),
@@ -129,7 +121,7 @@ def unequal_noise() -> dict[str, Draw]:
 
 
 def many_samples() -> dict[str, Draw]:
-    """1,200 samples, which is past the limit of the diffused metric."""
+    """1,200 samples each."""
 
     def levels(sizes: list[int], gap: float = 40) -> Draw:
         return apart(sizes, gap, 10_000, variances=np.geomspace(1, 10, len(sizes)))
@@ -173,14 +165,6 @@ def simulated(
         )
 
 
-def by_study(folder: str, draws: int) -> dict[str, Floats]:
-    found = defaultdict(list)
-    for labelled in labelled_sets(folder):
-        for rows in labelled.subsamples(draws):
-            found[labelled.study].append(scores(labelled.values[rows], labelled.classes[rows]))
-    return {study: np.array(found[study]) for study in sorted(found)}
-
-
 def print_table(
     title: str, rows: Iterable[tuple[str, Floats]], digits: int = 2, recipes: Recipes = RECIPES
 ) -> None:
@@ -197,9 +181,7 @@ def print_table(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Compare the default with the standard recipes.")
-    parser.add_argument("folder", nargs="?", help="labelled real data sets")
     parser.add_argument("--replicates", type=int, default=100, help="of each simulation, or 0")
-    parser.add_argument("--draws", type=int, default=4, help="subsamples of each real set")
     parser.add_argument("--large", type=int, default=0, help="replicates with 1,200 samples")
     options = parser.parse_args()
     if options.large:
@@ -209,16 +191,6 @@ def main() -> None:
         print_table("Equal noise: ARI", simulated(equal_noise(), options.replicates))
         unequal = simulated(unequal_noise(), options.replicates)
         print_table("Unequal noise: share exact", ((name, ari == 1) for name, ari in unequal))
-    if options.folder:
-        studies = by_study(options.folder, options.draws)
-        means = np.array([table.mean(axis=0) for table in studies.values()])
-        summary = {
-            "Mean over studies": means,
-            "Less Ward, paired": means - means[:, [WARD]],
-            "Less the default, paired": means - means[:, [0]],
-        }
-        print_table("Real data: ARI", summary.items(), digits=3)
-        print_table("Study: ARI", studies.items())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from scipy.spatial.distance import pdist, squareform
 
 import widetree as wt
 from widetree._runtime.arrays import Floats
-from widetree.metrics.noise_aware import DIFFUSED_LIMIT
 
 
 def unequal_noise(count: int, features: int) -> Floats:
@@ -26,7 +25,7 @@ def scipy_madd(values: Floats) -> object:
 
 
 def cases() -> Iterator[Case]:
-    for count, features in ((100, 2000), (DIFFUSED_LIMIT, 2000), (10_000, 768)):
+    for count, features in ((100, 2000), (1000, 2000), (10_000, 768)):
         values = unequal_noise(count, features)
         tree, shape = partial(wt.linkage, values), f"{count:,} x {features:,}"
         plain = {"plain Ward": partial(tree, "ward")}
@@ -37,8 +36,8 @@ def cases() -> Iterator[Case]:
             partial(tree, "average", "deflated"),
             {"plain average": partial(tree, "average")},
         )
-        if count <= DIFFUSED_LIMIT:
-            yield Case(f"ward, diffused, {shape}", partial(tree, "ward", "diffused"), plain)
+        yield Case(f"ward, diffused, {shape}", partial(tree, "ward", "diffused"), plain)
+        if count <= 1000:
             yield Case(
                 f"average, madd, {shape}",
                 partial(tree, "average", "madd"),

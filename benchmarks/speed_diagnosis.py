@@ -11,13 +11,13 @@ from harness import Case, run
 from matplotlib.figure import Figure
 from quality_diagnosis import from_r
 from scipy.cluster.hierarchy import linkage
-from sklearn.metrics import silhouette_samples, silhouette_score
+from sklearn.metrics import silhouette_samples
 
 import widetree as wt
 from widetree._runtime.workers import Workers
 from widetree.metrics.registry import distances_for
 from widetree.plot.boundaries import plot_boundaries
-from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.validation.silhouette import silhouettes_and_medoids
 
 
 @cache
@@ -56,16 +56,6 @@ def silhouettes(shape):
         silhouettes_and_medoids(distances_for(X, "euclidean", workers), labels + 1, workers)
 
 
-def best_k(shape):
-    with Workers() as workers:
-        distances = distances_for(data(*shape)[0], "euclidean", workers)
-        best_k_by_silhouette(distances, tree(*shape), workers)
-
-
-def best_k_by_scikit_learn(shape):
-    return max(silhouette_score(data(*shape)[0], tree(*shape).cut(k)) for k in range(2, 21))
-
-
 def resample_with_scipy(X, replicates):
     rng, features = np.random.default_rng(0), X.shape[1]
     for scale in np.repeat(np.arange(5, 15) / 10, replicates):
@@ -88,9 +78,6 @@ def cases():
         peer = partial(lambda shape: silhouette_samples(*data(*shape)), shape)
         peers = {"scikit-learn": peer} if shape[0] <= 5000 else {}
         yield Case(f"silhouettes and medoids, {size}", partial(silhouettes, shape), peers)
-        if shape[0] <= 5000:
-            peers = {"scikit-learn": partial(best_k_by_scikit_learn, shape)}
-            yield Case(f"best k by silhouette, {size}", partial(best_k, shape), peers)
 
     support = partial(wt.bootstrap_support, method="average", metric="correlation")
     for n, d, replicates in ((20, 200, 100), (100, 2000, 20), (300, 5000, 2)):

@@ -150,12 +150,15 @@ def test_every_kind_of_input_gives_the_same_diagnosis(chained):
         (wt.diagnose(squareform(pdist(X)), metric="precomputed"), 1),
     ):
         assert found.chaining
-        np.testing.assert_allclose(found.noise, scale * expected.noise, rtol=0.02)
+        np.testing.assert_allclose(found.noise, scale * expected.noise, rtol=1e-3)
     assert wt.diagnose(X * 1e200).verdict == expected.verdict
     np.testing.assert_array_equal(X, kept)
     X[np.random.default_rng(7).random(X.shape) < 0.1] = np.nan
     assert wt.diagnose(X).chaining
-    np.testing.assert_allclose(wt.diagnose(X).noise, expected.noise, rtol=0.2)
+    # A quiet sample's estimate carries some of its noisy neighbours' noise.
+    np.testing.assert_allclose(
+        wt.diagnose(X).noise, expected.noise, 0.1, 0.08 * expected.noise.max()
+    )
 
 
 def test_large_data_are_diagnosed_from_a_sample_on_any_number_of_threads():

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist
-from sklearn.metrics import silhouette_samples, silhouette_score
+from sklearn.metrics import silhouette_samples
 
 from widetree._runtime.workers import Workers
 from widetree.distances.content_keys import content_keys
 from widetree.tree.tree import Tree
 from widetree.validation import silhouette
-from widetree.validation.silhouette import best_k_by_silhouette, silhouettes_and_medoids
+from widetree.validation.silhouette import silhouettes_and_medoids
 
 
 class Points:
@@ -53,7 +53,6 @@ def test_degenerate_clusterings():
     assert np.isnan(found).all() and len(medoids) == 0
     equal = Points(np.ones((4, 2)))
     assert (silhouettes_and_medoids(equal, np.array([1, 1, 2, 2]), Workers(1), 0)[0] == 0).all()
-    assert best_k_by_silhouette(equal, Tree.from_linkage(linkage(equal.values)), Workers(1)) == 1
 
 
 @pytest.mark.parametrize("clusters", [5, 100, 1500])
@@ -96,13 +95,3 @@ def test_the_order_of_the_rows_changes_nothing(monkeypatch, clusters):
     before, after = measure(np.arange(2500)), measure(np.random.default_rng(2).permutation(2500))
     np.testing.assert_allclose(before[0], after[0])
     np.testing.assert_array_equal(before[1], after[1])
-
-
-@pytest.mark.parametrize("limit", [5000, 200])
-@pytest.mark.parametrize("clusters", [2, 6, 11])
-def test_best_k_is_the_best_of_the_cuts(monkeypatch, clusters, limit):
-    monkeypatch.setattr(silhouette, "EXACT_LIMIT", limit)
-    values, _ = blobs(300, clusters, seed=clusters)
-    tree = Tree.from_linkage(linkage(values, "average"))
-    scores = [silhouette_score(values, tree.cut(k)) for k in range(2, 21)]
-    assert best_k_by_silhouette(Points(values), tree, Workers(1), 0) == np.argmax(scores) + 2

@@ -92,7 +92,9 @@ def combined(scores: Floats, smoothed: Floats, slowness: Floats, modes: Floats) 
     """Join the scores to what the walk made of them, keeping the scores' sum of squares."""
     count, radius = scores.shape[-2], _radius(scores)
     variances = np.sort(np.square(scores).mean(axis=-2, keepdims=True))
-    curved = variances[..., :-FLAT].sum(axis=-1, keepdims=True) / (np.square(radius) + 1e-300)
+    curved = variances[..., ::-1][..., FLAT:].sum(axis=-1, keepdims=True) / (
+        np.square(radius) + 1e-300
+    )
     modes = modes * _faded(slowness)[..., None, :]
     modes /= np.sqrt(np.vecdot(modes, modes) + 1 / count)[..., None]
     modes *= curved * min(1, count / STEADY_SAMPLES)

@@ -86,10 +86,10 @@ def _large_coordinates(
     lifted, strengths = diffusion.on_sphere(scores), diffusion.rank_weights(count)
     near, _ = nearest_neighbours(lifted, len(strengths), workers, memory=memory)
     graph = Graph.of_lists(near, strengths)
-    links = csr_array((graph.weights / 2, (graph.first, graph.second)), (count, count))
+    links: Any = csr_array((graph.weights / 2, (graph.first, graph.second)), (count, count))
     links = links + links.T
     roots = np.sqrt(links.sum(axis=1))[:, None]
-    step: Any = csr_array(links / roots / roots.T, dtype=np.float32)
+    step = (links / roots / roots.T).tocsr().astype(np.float32)
     steady = roots / np.linalg.norm(roots)
 
     def stepped(block: Floats) -> Floats:

@@ -9,6 +9,7 @@ from widetree._runtime.progress import log
 from widetree._runtime.workers import Workers
 from widetree.denoise.diffusion import rank_weights
 from widetree.denoise.embedding import Embedding, Squared, embed
+from widetree.denoise.noise import NOISY_GROUP
 from widetree.engines.defaults import DEFAULT_METHOD
 from widetree.engines.linkage import link
 from widetree.matrices.dataset import Dataset
@@ -46,8 +47,7 @@ def unchained(
 
     Average linkage has heights in the metric's own units, but it often adds samples one by one.
     """
-    count = average.tree.n_samples
-    if len(rank_weights(count)) >= count - 2:  # all are neighbours, so the graph tells nothing
+    if average.tree.n_samples < 2 * NOISY_GROUP:  # too few to tell a noisy group from a quiet one
         return average
     embedding = embed(Squared(dataset_distances(data, metric, workers, False)), workers, memory)
     matrix, engine = link(

@@ -1,4 +1,4 @@
-"""Silhouettes, medoids, and the number of clusters with the best silhouette."""
+"""Silhouettes and medoids."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,15 +14,12 @@ from widetree._runtime.workers import Workers, spans
 from widetree.distances.tiles import Corner, Distances, upper_pairs
 from widetree.matrices.stratified_sampling import shuffled, stratified_sample
 from widetree.tree.layout import edges_of_runs
-from widetree.tree.tree import Tree
 
 # Up to this many samples every pair is compared. Above it, a sample meets a few thousand others,
 # and at least one of every cluster.
 EXACT_LIMIT = 5000
-MOST_CLUSTERS = 20
 
 _FEWEST_REFERENCES = 1000
-_FEWEST_PER_CLUSTER = 32
 # Clusters up to this size are compared whole with their own members, and with other samples.
 _WHOLE_WITHIN, _WHOLE_BETWEEN = 1000, 128
 # A few members of every cluster, the scouts, pick the clusters that a sample is compared with.
@@ -86,46 +83,6 @@ def silhouettes_and_medoids(
     if len(sizes) > 1:
         silhouettes[rows] = _silhouettes(own, other, sizes[clusters[rows]])
     return silhouettes, _medoids(members, own, keys, workers)
-
-
-def best_k_by_silhouette(distances: Distances, tree: Tree, workers: Workers, seed: int = 0) -> int:
-    """Return the k up to `MOST_CLUSTERS` whose cut has the greatest mean silhouette.
-
-    The answer is 1 if no cut has a positive mean. Above `EXACT_LIMIT` samples the mean is taken
-    over that many of them, drawn by `seed`.
-    """
-    count = tree.n_samples
-    most = min(MOST_CLUSTERS, count - 1)
-    if most < 2:
-        return 1
-    finest = tree.cut(most) - 1
-    sizes = np.bincount(finest)
-    references = _choose_references(distances, finest, seed)
-    if len(references.samples) == count:
-        rows, means = references.samples, _exact_means(references, workers)
-    else:
-        rows = np.sort(stream(seed, 1).permutation(count)[:EXACT_LIMIT])
-        tasks = [rows[part] for part in spans(len(rows), _BLOCK_ROWS)]
-        means = np.concatenate(list(workers.map(_means_to_all, references, tasks)))
-    others = sizes - (finest[rows, None] == np.arange(most))
-    firsts = tree.leaf_order[np.cumsum(sizes) - sizes]
-    scores = [0.0]
-    for k in range(2, most + 1):
-        # Each coarser cluster is a run of the finest ones.
-        labels = tree.cut(k) - 1
-        runs = np.searchsorted(labels[firsts], np.arange(k))
-        counts = np.add.reduceat(others, runs, axis=1)
-        merged = np.add.reduceat(means * others, runs, axis=1) / np.maximum(counts, 1)
-        own, other = _split_off_own(merged, labels[rows])
-        scores.append(_silhouettes(own, other, np.bincount(labels)[labels[rows]]).mean())
-    return int(np.argmax(scores)) + 1
-
-
-def _choose_references(distances: Distances, clusters: Ints, seed: int) -> _References:
-    total = max(_FEWEST_REFERENCES, EXACT_LIMIT**2 // int((clusters >= 0).sum()))
-    order = stream(seed, 0).permutation(len(clusters))
-    drawn = stratified_sample(clusters, order, total, _FEWEST_PER_CLUSTER)
-    return _References(distances, clusters, *drawn)
 
 
 def _estimated_means(members: _References, workers: Workers) -> tuple[Floats, Floats]:

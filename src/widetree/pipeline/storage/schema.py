@@ -30,6 +30,7 @@ from widetree.pipeline.storage.forms import (
     ROWS,
     TEXT,
     Form,
+    array,
     mapping,
     optional,
     per_sample,
@@ -146,7 +147,7 @@ def _findings(tree: Tree) -> dict[str, Form]:
     return {
         "summary": TEXT,
         "levels": sequence(LABELS),
-        "coordinates": optional(NUMBERS),
+        "coordinates": optional(array(np.float64, lambda rows, n: len(rows) == n, "coordinates")),
         "silhouettes": record(Silhouettes, widths=per_sample(np.float64), medoids=ROWS),
         "diagnosis": _DIAGNOSIS,
         "significance": optional(
