@@ -158,7 +158,7 @@ def test_a_detection_limit_makes_no_clusters():
     rng, split = np.random.default_rng(11), 0
     for _ in range(6):
         X = rng.normal(25, 2, 1000) + rng.normal(0, 0.5, (60, 1000))
-        X[X < 23.5 + rng.normal(0, 0.7, (60, 1))] = np.nan
+        X[23.5 + rng.normal(0, 0.7, (60, 1)) > X] = np.nan
         split += wt.significance(X).n_clusters > 1
     assert split <= 1
 

@@ -97,7 +97,7 @@ class Descent:
             return Verdict(node, level, outcome, small[outcome.remote][0])
         if outcome.rows is not None and outcome.pattern is not None:
             split = _strong_split(tree, self._leaves[outcome.rows], outcome.pattern) or node
-        if self._tester.is_gradient(self._members(node), self._sides(split)[0]):
+        if self._tester.is_gradient(self._members(node), self._sides(split)[0], share):
             return Verdict(node, level, outcome, None, gradient=True)
         return Verdict(node, level, outcome, split)
 

@@ -31,9 +31,8 @@ _HOPEFUL = 0.25
 # A borderline node draws null sets until they fill this many matrix entries, but at least the
 # fewest. A set's fixed cost is that of some more samples.
 _MOST_ENTRIES, _FEWEST_REPLICATES, _OVERHEAD = 500_000, 80, 16
-# A node with under this share of the samples is tested on fewer than `MOST_SAMPLES`, so that all
-# the nodes cost about the same at any size. Where too few are left, the bound stands alone.
-_FULL_SHARE, _LEAST_SHARE = 0.2, 0.001
+# Where a node gets too few samples, or has under the least share of them, the bound stands alone.
+_LEAST_SHARE = 0.001
 _FEWEST_SAMPLED = 32
 _GRADIENT_SAMPLES = 200
 
@@ -52,6 +51,11 @@ class Outcome:
     rows: Ints | None = None
     pattern: Floats | None = None
     remote: int | None = None
+
+
+def _fewer(samples: int, share: float) -> int:
+    """Cost is cubic in the samples, so this keeps all the nodes' total the same at any size."""
+    return int(samples * min(1, 2 * share) ** (1 / 3))
 
 
 class Tester:
@@ -83,9 +87,11 @@ class Tester:
         """Put rows in a random order that does not depend on their order in the data."""
         return rows[np.argsort(self.places[rows])]
 
-    def is_gradient(self, rows: Ints, first: Ints) -> bool:
+    def is_gradient(self, rows: Ints, first: Ints, share: float) -> bool:
         """Say whether parting `first` from the other rows only cuts through a continuum."""
-        sample = self.reader.sample(self.shuffled(rows)[:_GRADIENT_SAMPLES])
+        sample = self.reader.sample(
+            self.shuffled(rows)[: max(_fewer(_GRADIENT_SAMPLES, share), 64)]
+        )
         return is_gradient(sample, np.isin(sample.rows, first), stream(*self._key(rows)))
 
     def spread(self, rows: Ints) -> float:
@@ -111,8 +117,8 @@ class Tester:
         """
         rows = self.shuffled(np.concatenate(sides) if rows is None else rows)
         most = MOST_SAMPLES
-        if self.automatic and share < _FULL_SHARE:
-            most = int(most * math.sqrt(share / _FULL_SHARE)) * (share >= _LEAST_SHARE)
+        if self.automatic:
+            most = _fewer(most, share) * (share >= _LEAST_SHARE)
         bound = Outcome(1.0)
         if bounded := self.automatic or len(rows) > most:
             missable = len(rows) > max(most, _FEWEST_SAMPLED)

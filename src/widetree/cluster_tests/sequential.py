@@ -14,8 +14,8 @@ from widetree._runtime.workers import Workers, spans
 BORDERLINE = 3
 LEAST_P_VALUE = 1e-18
 
-_FIRST_ROUND = 12
-_ENTRIES_A_TASK = 100_000
+_FIRST_ROUND = 6
+_ENTRIES_A_TASK = 50_000
 
 
 class NullModel(Protocol):
@@ -72,15 +72,11 @@ def simulated_p_value(
         if not beaten and not effort.exact:
             beyond = _deviations_beyond(discounted[0], statistics[1:], null.count)
             p_value = min(p_value, _tail(beyond, drawn))
-            reachable = min(reachable, _tail(beyond, most))
+            reachable = min(reachable, _tail(beyond, most) / BORDERLINE)
         if level is None or drawn == most:
             return p_value, drawn
-        unlikely = beaten >= 2 + 2 * level * drawn
-        if (
-            reachable > BORDERLINE * level
-            or unlikely
-            or (not effort.exact and p_value <= level / BORDERLINE)
-        ):
+        unlikely = beaten >= 1.5 + 2 * level * drawn
+        if reachable > level or unlikely or (not effort.exact and p_value <= level / BORDERLINE):
             advance(1 - drawn / most)
             return p_value, drawn
 
