@@ -9,6 +9,8 @@ from widetree.cluster_tests.node_tester import Tester
 from widetree.tree.tree import Tree
 
 _NOISIER = 1.1
+# The tree chose the pieces to differ, so they stay apart only at a level this many times smaller.
+_SELECTION = 10
 
 
 def pooled(
@@ -46,7 +48,8 @@ def pooled(
             if min(tester.spread(rows), tester.spread(theirs)) < _NOISIER * quiet:
                 continue
             share = (len(rows) + len(theirs) - 1) / (count - 1)
-            if tester.test((rows, theirs), alpha * share, share=share).p_value > alpha * share:
+            level = alpha * share / _SELECTION
+            if tester.test((rows, theirs), level, share=share).p_value > level:
                 labels[tree.members(piece)] = labels[tree.members(pool[0])[0]]
                 below[count + merge] = [([*pool, piece], sibling)]
                 break

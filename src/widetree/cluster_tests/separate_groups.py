@@ -40,7 +40,7 @@ def above_separate_groups(
             undone = _straddle(tree, joins)
             tops = tree.children[undone].ravel()
             tops = np.sort(tops[(tops >= count) & ~undone[np.maximum(tops - count, 0)]])
-            groups = [tester.shuffled(rows[tree.members(top)]) for top in tops]
+            groups = [tester.shuffled(rows[tree.members(top)]) for top in tops.tolist()]
             separate, p_value = _separate(tester.reader, groups)
             if (p_value := p_value * _CANDIDATES / BOUND_SHARE) <= level:
                 starts = tree.starts[tops[separate]]
