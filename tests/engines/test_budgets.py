@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.sparse
+import slow_cures
 from replay import assert_same_tree, replay
 from samples import METHODS, TIE_FREE, TIED, chaining, gaussian
 from scipy.cluster import hierarchy
@@ -113,30 +114,13 @@ def test_condensed_and_sparse_input_within_a_budget(method):
         assert_same_tree(wt.linkage(given, method, memory=8e5), hierarchy.linkage(X, method))
 
 
-def offsets_by_definition(X):
-    """Deflation's offsets for data with no copies, from the formulas alone."""
-    count, centred = len(X), X - X.mean(axis=0)
-    squared = squareform(pdist(X, "sqeuclidean")) + np.diag(np.full(count, np.inf))
-    lengths = np.square(centred).sum(axis=1) * count / (count - 2)
-    reduced = squared - lengths - lengths[:, None]
-    candidates = reduced.argsort()[:, :16]
-    first, _, third = np.sort(reduced)[:, :3].T
-    closest = np.take_along_axis(squared, candidates, 1).min(axis=1)
-    quiet = np.sort(closest)[2] / 2
-    noise = np.maximum(np.minimum(lengths + first / 2, closest - quiet), quiet)
-    loud, scatter = np.sort(noise)[-4], np.log(count) * np.median(third - first)
-    trust = max(0, 1 - (scatter / (loud - quiet)) ** 2)
-    return -trust * (np.minimum(noise, loud**3 / np.median(noise) ** 2) - quiet)
-
-
 @pytest.mark.parametrize("method", ["ward", "average", "single"])
 @pytest.mark.parametrize("memory", [None, 1.5e6])
 def test_deflation_follows_its_definition_on_every_path(method, memory):
     X = chaining(600, 50) + 2 * gaussian(3, 50, 5)[np.arange(600) % 3]
-    offsets = offsets_by_definition(X)
-    assert offsets.any()
-    shifts = squareform(offsets + offsets[:, None], checks=False)
-    expected = hierarchy.linkage(np.sqrt(np.maximum(pdist(X, "sqeuclidean") + shifts, 0)), method)
+    deflated = squareform(slow_cures.deflated(X), checks=False)
+    assert (deflated < pdist(X, "sqeuclidean")).any()
+    expected = hierarchy.linkage(np.sqrt(deflated), method)
     Z = wt.linkage(X, method, "deflated", memory=memory)
     np.testing.assert_allclose(hierarchy.cophenet(Z), hierarchy.cophenet(expected), rtol=1e-9)
 

@@ -93,7 +93,7 @@ def test_overlapping_subgroups_are_a_finer_level():
     assert adjusted_rand_score(topic, wt.cluster(values).labels) > 0.95
 
 
-@pytest.mark.parametrize("spread", [0.8, 3])
+@pytest.mark.parametrize("spread", [1.3, 3])
 def test_supplied_distances_of_many_groups_keep_their_own_heights(spread):
     values, labels = apart([8] * 30, spread=spread)
     result = wt.cluster(squareform(pdist(values)), metric="precomputed")

@@ -98,6 +98,8 @@ def test_a_released_result_opens_whole_and_saves_again(case, tmp_path):
     assert again.lacks == result.lacks
     record = expected["run"] | {"format_version": 2}
     record["input"]["source"] = "counts.csv" if case == "counts" else None
+    for test in record["tests"] or ():
+        test |= {"borderline": False, "gradient": False}
     assert record.items() <= json.loads((tmp_path / "run.json").read_text()).items()
     assert not any(b"sender-" in file.read_bytes() for file in tmp_path.iterdir())
 
@@ -258,7 +260,7 @@ def test_shapes_are_checked_even_if_the_checksums_agree(name, change, saved, tmp
     arrays[name] = change(arrays[name])
     with zipfile.ZipFile(rewritten(tmp_path, description, arrays)) as archive:
         for entry in description["arrays"]:
-            entry["crc32"] = archive.getinfo(".".join(entry["keys"]) + ".npy").CRC
+            entry["crc32"] = archive.getinfo(".".join(map(str, entry["keys"])) + ".npy").CRC
     with pytest.raises(wt.InputError, match="damaged"):
         wt.load(rewritten(tmp_path, description, arrays))
 

@@ -17,8 +17,9 @@ from widetree.tree.tree import Tree
 # Seurat's 0.8 is for a graph that is easier to cut. The other levels are this many times apart.
 RESOLUTION = 0.5
 _SPACING = 4.0
-# Clusters are plainly apart if they join this many times higher than any merge within them.
-CLEAR_GAP = 2.0
+# A gap is clear if the log of the ratio of heights across it passes this over the root of the number
+# of clusters, among which heights crowd: a ratio of 1.8 for 4 clusters, and 1.2 for 50.
+CLEAR_GAP = 1.2
 
 
 class Levels(NamedTuple):
@@ -107,7 +108,8 @@ def _at_clear_gap(tree: Tree, splits: Bools, undone: Bools) -> Bools:
     heights = tree.monotone_heights[order] - tree.heights.min()
     last = np.flatnonzero(splits[order[: max(1, tree.n_samples // 2 - 1)]])
     last = last[max(0, undone.sum() - 1) :]
-    gaps = heights[last] / (np.append(heights, 0)[last + 1] + 1e-12 * heights[0] + 1e-300)
+    heights = np.log(np.append(heights, 0) + 1e-12 * heights[0] + 1e-300)
+    gaps = (heights[last] - heights[last + 1]) * np.sqrt(last + 2)
     above = np.zeros_like(undone)
     if gaps.max(initial=0) >= CLEAR_GAP:
         above[order[: last[gaps.argmax()] + 1]] = True
