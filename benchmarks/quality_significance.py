@@ -1,22 +1,17 @@
 """Calibration and power of the significance tests, as Markdown tables.
 
-python benchmarks/quality_significance.py TABLE... [--sets 500] [--labelled FOLDER]
+python benchmarks/quality_significance.py TABLE... [--sets 500]
 """
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
-from labelled_sets import labelled_sets
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
 
 import widetree as wt
 from widetree._runtime.arrays import Floats, Ints
-from widetree._runtime.workers import Workers
-from widetree.metrics.registry import distances_for
 from widetree.theory.simulation.wishart import wishart_stack
-from widetree.validation.silhouette import best_k_by_silhouette
 
 ALPHA = 0.05
 Generator = np.random.Generator
@@ -219,45 +214,11 @@ def number(options: argparse.Namespace) -> None:
     )
 
 
-def labelled(options: argparse.Namespace) -> None:
-    rows, studies = [], []
-    for data in labelled_sets(options.labelled):
-        test = wt.significance(data.values)
-        with Workers() as workers:
-            distances = distances_for(data.values, "euclidean", workers)
-            best = best_k_by_silhouette(distances, test.tree, workers)
-        classes = data.classes.max() + 1
-        cuts = test.labels, test.tree.cut(best), test.tree.cut(classes)
-        rows.append([(cut.max(), adjusted_rand_score(data.classes, cut)) for cut in cuts])
-        studies.append(data.study)
-    found, scores = np.transpose(rows)
-    by_study = [scores[:, np.equal(studies, study)].mean(axis=1) for study in set(studies)]
-    names = "Significance tests", "Best silhouette", "Number of classes"
-    print(f"\n{len(rows)} sets from {len(by_study)} studies")
-    print_table(
-        ["k from", "Median k", "Range", "Sets with k = 1", "Median error in k", "Mean ARI"],
-        (
-            [
-                name,
-                f"{np.median(k):g}",
-                f"{k.min():g} to {k.max():g}",
-                np.sum(k == 1),
-                f"{np.median(np.abs(k - found[2])):g}",
-                f"{score:.2f}",
-            ]
-            for name, k, score in zip(names, found, np.mean(by_study, axis=0), strict=True)
-        ),
-    )
-
-
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (calibration, recipes, power, number, labelled)}
+    tables = {table.__name__: table for table in (calibration, recipes, power, number)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=tables)
     parser.add_argument("--sets", type=int, default=500, help="data sets a cell")
-    parser.add_argument("--labelled", help="the folder of labelled sets")
     arguments = parser.parse_args()
-    if "labelled" in arguments.tables and arguments.labelled is None:
-        parser.error("the labelled table needs --labelled FOLDER")
     for chosen in arguments.tables:
         tables[chosen](arguments)
