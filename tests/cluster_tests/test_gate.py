@@ -192,3 +192,10 @@ def test_trades_reach_every_table_with_the_same_totals_equally():
     assert (stack.sum(axis=2) == 1).all()
     counts = np.unique(stack.reshape(4800, -1), axis=0, return_counts=True)[1]
     np.testing.assert_allclose(counts, np.full(24, 200), atol=55)
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_at_the_edge_of_floating_point_range():
+    X, _ = groups(np.random.default_rng(15), 2, 10, 300, 1)
+    with pytest.raises(wt.InputError, match="rescale the data"):
+        wt.significance(X * 2e307)

@@ -121,7 +121,7 @@ class NodeReader:
     def random_order(self, seed: int) -> Ints:
         """Shuffle the rows in a way that no reordering, shift or rescaling of the data changes."""
         values = self._points.values
-        direction = stream(0).random(values.shape[1]) - 0.5
+        direction = (stream(0).random(values.shape[1]) - 0.5) / values.shape[1]
         places = np.asarray(values @ direction) if is_sparse(values) else np.full(1, np.nan)
         if np.isnan(places).any():
             places = np.zeros(values.shape[0])
@@ -130,7 +130,7 @@ class NodeReader:
                     along = np.nan_to_num(block) @ direction[features]
                 places[rows] += along
         # Without a key of their own, all data sets of one size would share one shuffle's luck.
-        key = int(1e5 * np.pi * (np.median(places) - places.min()) / (np.ptp(places) or 1))
+        key = int((np.median(places) - places.min()) / (np.ptp(places) or 1) * 1e5 * np.pi)
         return stream(seed, key).permutation(np.argsort(places, kind="stable"))
 
     def block(self, rows: Ints) -> Array:
