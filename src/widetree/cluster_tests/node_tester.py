@@ -25,7 +25,7 @@ MOST_SAMPLES = 128
 BOUND_SHARE = 0.01
 
 # A subsampled root that comes out neither clear nor hopeless is tested again on more samples.
-_SECOND_LOOK = 320
+_SECOND_LOOK = 256
 _HOPEFUL = 0.25
 
 # A borderline node draws null sets until they fill this many matrix entries, but at least the
