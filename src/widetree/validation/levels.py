@@ -17,7 +17,7 @@ from widetree.tree.tree import Tree
 # Seurat's 0.8 is for a graph that is easier to cut. The other levels are this many times apart.
 RESOLUTION = 0.5
 _SPACING = 4.0
-# A gap is clear if the log of the ratio of heights across it passes this over the root of the number
+# A gap is clear if the log of the ratio of heights across it is this over the root of the number
 # of clusters, among which heights crowd: a ratio of 1.8 for 4 clusters, and 1.2 for 50.
 CLEAR_GAP = 1.2
 
