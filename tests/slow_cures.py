@@ -35,17 +35,14 @@ def noise(X):
 
 
 def grades(X):
-    levels, removed, near, _ = noise(X)
+    levels, removed, near, scatter = noise(X)
     n, variance = len(X), X.var(axis=0).sum()
     logs = zscore(np.log(np.clip(levels, *np.sort(levels)[[3, -4]]) + variance / 1000))
     marks = np.quantile(logs, (np.arange(min(n, 64)) + 0.5) / min(n, 64), method="inverted_cdf")
     among_all = gmean([abs(a - b) + 0.01 for a, b in combinations(marks, 2)])
+    need = min(1, scatter / (variance - removed.mean()))
     among_neighbours = gmean(abs(logs[:, None] - logs[near[:, :3]]) + 0.01, axis=None)
-    return (
-        logs
-        * max((among_all / among_neighbours / 1.9) ** 2 - 1, 0)
-        * (removed.mean() / variance) ** 2
-    )
+    return logs * max((among_all / among_neighbours / 1.9) ** 2 - 1, 0) * need**2
 
 
 def deflated(X, extra=0):

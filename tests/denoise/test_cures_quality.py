@@ -156,3 +156,9 @@ def test_only_madd_separates_groups_by_variance_alone():
     data = simulate([10, 20], in_line(2, 0), 10_000, [1, 2])
     assert (agreements(*data, "madd", "average") == 1).all()
     assert agreements(*data, DEFAULT_METRIC).mean() < 0.2
+
+
+@pytest.mark.parametrize(("count", "gap", "features"), [(8, 40, 500), (12, 90, 3000)])
+def test_close_noise_levels_do_not_blur_plain_groups(count, gap, features):
+    data = simulate([10] * count, apart(count, gap), features, np.linspace(1, 4, count), 20)
+    assert (agreements(*data, DEFAULT_METRIC) == 1).all()

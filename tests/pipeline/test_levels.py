@@ -80,9 +80,9 @@ def test_levels_and_coordinates_are_written_and_read_back(cells, tmp_path):
     assert_allclose(hierarchy.linkage(loaded.coordinates, "ward"), cells.tree.to_linkage())
 
 
-@pytest.mark.parametrize("sizes", [[5] * 60, [3] * 4, [200, 150, 6, 5], [496, 4]])
+@pytest.mark.parametrize("sizes", [[5] * 60, [5] * 1000, [3] * 4, [200, 150, 6, 5], [496, 4]])
 def test_a_clear_gap_wins_over_modularity(sizes):
-    values, labels = apart(sizes)
+    values, labels = apart(sizes, spread=3 if len(sizes) < 100 else 10)
     assert adjusted_rand_score(labels, wt.cluster(values).labels) == 1
 
 

@@ -59,7 +59,7 @@ def find_oddities(
         rows = np.flatnonzero(original == rows)
         # A few rows that are each repeated many times are groups without noise.
         if len(rows) <= NOISY_GROUP or len(rows) ** 2 < count:
-            return Oddities(np.arange(count), lone)
+            return Oddities(np.arange(count), np.zeros(count, bool))
         near, squares = space.nearest(rows)
         squares = np.maximum(squares, 1e-300)
     # In m dimensions, the chance of a neighbour t times nearer in squares falls as t^(-m / 2).
@@ -67,7 +67,7 @@ def find_oddities(
     lone[rows] = _lone(space, rows, squares[:, 0], max(_GAP, 100**exponent))
     lone = lone[original]
     if _is_coarse(data, rows, rows[near[:, 0]], squares[:, 0]):
-        return Oddities(np.arange(count), lone)
+        return Oddities(np.arange(count), np.zeros(count, bool))
     stands_for = np.arange(count)
     stands_for[rows] = rows[_near_copies(near, squares, max(_NEAR, (100 * count) ** exponent))]
     return Oddities(stands_for[original], lone)

@@ -38,11 +38,9 @@ def grades_of(noise: Noise) -> Floats:
     theirs = np.take_along_axis(logs[..., None, :], noise.neighbours, axis=-1)
     among_all = _typical_size(marks[..., None, first] - marks[..., None, second])
     agreement = among_all / _typical_size(logs[..., None] - theirs)
-    # The more of the variance is signal, the less the distances need this help.
-    noisy = noise.removable.sum(axis=-1) / (noise.lengths.sum(axis=-1) + 1e-300)
-    return np.asarray(
-        logs * np.maximum(np.square(agreement / AGREEMENT) - 1, 0) * np.square(noisy)[..., None]
-    )
+    # Where the signal is far above the scatter of the distances, they need no such help.
+    need = noise.scatter / np.maximum(np.square(signal_radius(noise)), noise.scatter + 1e-300)
+    return np.asarray(logs * np.maximum(np.square(agreement / AGREEMENT) - 1, 0) * np.square(need))
 
 
 def signal_radius(noise: Noise) -> Floats:

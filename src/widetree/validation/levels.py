@@ -11,6 +11,7 @@ import numpy as np
 
 from widetree._runtime.arrays import Bools, Floats, Ints
 from widetree._runtime.jit import kernel
+from widetree.denoise.diffusion import rank_weights
 from widetree.neighbours.graph import Graph
 from widetree.tree.tree import Tree
 
@@ -20,6 +21,7 @@ _SPACING = 4.0
 # A gap is clear if the log of the ratio of heights across it is this over the root of the number
 # of clusters, among which heights crowd: a ratio of 1.8 for 4 clusters, and 1.2 for 50.
 CLEAR_GAP = 1.2
+_SEPARATE = 0.98
 
 
 class Levels(NamedTuple):
@@ -54,7 +56,8 @@ def choose_levels(tree: Tree, finest: Ints, graph: Graph, tested: bool) -> Level
         return (undone & parts.splits) | first_split
 
     coarse, usual, fine = (pruned(RESOLUTION * _SPACING**power) for power in (-1, 0, 1))
-    best = _at_clear_gap(tree, parts.splits, usual)
+    separate = tested and _are_many_and_separate(finest, graph)
+    best = parts.splits if separate else _at_clear_gap(tree, parts.splits, usual)
     labellings = [_labels(tree, parts, undone) for undone in (coarse, usual, best, best | fine)]
     chosen = int(labellings[2].max())
     by_count = {int(labels.max()): labels for labels in labellings}
@@ -99,6 +102,18 @@ def _meetings(tree: Tree, left: Ints, right: Ints) -> Ints:
         latest[:-width] = np.maximum(latest[:-width], latest[width:])
         width *= 2
     return meetings
+
+
+def _are_many_and_separate(labels: Ints, graph: Graph) -> bool:
+    """Say whether samples look outside their clusters only when they run out of neighbours within.
+
+    Walks blur groups that are smaller than a neighbourhood, which hides the gap in the heights.
+    """
+    strengths, sizes = rank_weights(len(labels)), np.bincount(labels)[1:]
+    reach = np.append(0, np.cumsum(strengths)) / strengths.sum()
+    possible = sizes @ reach[np.minimum(sizes - 1, len(strengths))] / len(labels)
+    inside = graph.weights[labels[graph.first] == labels[graph.second]].sum() / graph.weights.sum()
+    return bool(len(sizes) > len(strengths) and inside >= _SEPARATE * possible)
 
 
 def _at_clear_gap(tree: Tree, splits: Bools, undone: Bools) -> Bools:
