@@ -20,6 +20,8 @@ from widetree.neighbours.search import nearest_neighbours
 
 # Up to this many samples, whole eigendecompositions are quicker.
 _MOST_DENSE = 400
+# The share that may be dropped of the variance outside the leading eighth of the axes.
+_DROPPED = 1e-3
 _BYTES_A_SAMPLE = 6000
 _BLOCK_VALUES = 2**19
 
@@ -79,7 +81,7 @@ def _large_coordinates(
         return np.asarray((image - image.mean(axis=0)) * weights[:, None])
 
     scores = diffusion.scores_of(
-        *eigenpairs.of_operator(weighted_gram, count, wanted), weights, noise
+        *eigenpairs.of_operator(weighted_gram, count, wanted, workers), weights, noise
     )
     scores = scores[:, scores.any(axis=0)] if scores.any() else scores
 
@@ -102,8 +104,13 @@ def _large_coordinates(
         halves = np.array_split(block - steady @ (steady.T @ block), 2, axis=1)
         return np.hstack(list(workers.map_here(stepped, halves)))
 
-    modes = eigenpairs.of_operator(walk, count, wanted)
-    return diffusion.combined(scores, walk(roots * lifted) / roots, *modes), graph
+    modes = eigenpairs.of_operator(walk, count, wanted, workers)
+    coordinates = diffusion.combined(scores, walk(roots * lifted) / roots, *modes)
+    # The blocks overlap, so many principal axes hold almost nothing and only slow the engines.
+    variances, axes = np.linalg.eigh(coordinates.T @ coordinates)
+    return coordinates @ axes[
+        :, np.cumsum(variances) >= _DROPPED * variances[: len(variances) * 7 // 8].sum()
+    ], graph
 
 
 def _gram_products(plain: Distances, workers: Workers) -> Callable[[Floats], Floats]:

@@ -31,7 +31,7 @@ ROUNDING = 1e-11
 # A sample is compared with its nearest neighbour and each of the next seven.
 _NEAREST = 8
 # How many copies of a sample the search by tiles can see past.
-_SPARE_PLACES = 4
+_SPARE_PLACES = 2
 _FEW_SAMPLES = 1000
 
 # From offsets to each sample's nearest others by squared distance plus the other's offset,
