@@ -72,3 +72,12 @@ def test_more_separate_groups_than_modes():
     rng, labels = np.random.default_rng(0), np.arange(2500) % 100
     values = 5 * rng.normal(size=(100, 30))[labels] + rng.normal(size=(2500, 30))
     assert adjusted_rand_score(labels, wt.cluster(values, 100).labels) == 1
+
+
+@pytest.mark.parametrize("count", [60, 500])
+@pytest.mark.parametrize("size", [1e4, 1e9])
+def test_a_wild_value_does_not_disturb_the_other_samples(count, size):
+    values, labels = groups(count, 300)
+    values[0, 0] = size
+    found = wt.cluster(values, 7).labels
+    assert (found == found[0]).sum() == 1 and adjusted_rand_score(labels[1:], found[1:]) > 0.98

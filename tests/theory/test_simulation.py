@@ -133,3 +133,11 @@ def test_refusals():
     for huge in (model.with_sizes((10**6, 10**6)), Mixture.ar1((4, 5), 1e12, correlations=0.5)):
         with pytest.raises(wt.TooLargeError):
             wt.simulate(huge, "ward")
+
+
+def test_the_default_separates_the_groups_that_ward_chains():
+    model = wt.Mixture.isotropic((10, 20), 10_000, means=(0, 0.4), variances=(1, 10))
+    assert wt.simulate(model, "ward", 300).separation < 0.2
+    assert wt.simulate(model, "ward", 300, metric="diffused").separation >= 0.95
+    with pytest.raises(wt.InputError, match="metric must be one of euclidean, diffused"):
+        wt.simulate(model, "ward", metric="cosine")

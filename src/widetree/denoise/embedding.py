@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from widetree._runtime.arrays import Floats, Index, Ints
+from widetree._runtime.arrays import Bools, Floats, Index, Ints
 from widetree._runtime.memory import fits, reserve
 from widetree._runtime.workers import Workers, spans
 from widetree.denoise import diffusion, eigenpairs
-from widetree.denoise.noise import ROUNDING, Noise, held_if_cheap, noise_of, squared_lengths
+from widetree.denoise.noise import (
+    ROUNDING,
+    Noise,
+    held_if_cheap,
+    noise_of,
+    shared_range,
+    squared_lengths,
+)
 from widetree.distances.feature_sums import Euclidean
 from widetree.distances.tiles import Distances, positions
 from widetree.matrices.checks import is_sparse
@@ -22,6 +29,8 @@ from widetree.neighbours.search import nearest_neighbours
 _MOST_DENSE = 400
 # The share that may be dropped of the variance outside the leading eighth of the axes.
 _DROPPED = 1e-3
+# How many times farther out than any group a sample is remote.
+_REMOTE = 100
 _BYTES_A_SAMPLE = 6000
 _BLOCK_VALUES = 2**19
 
@@ -44,7 +53,12 @@ def embed(plain: Distances, workers: Workers, memory: float | None) -> Embedding
     needed = count * min(_BYTES_A_SAMPLE, 64 * count)
     reserve(needed, f"the diffused metric on {count:,} samples", memory, 'use "deflated"')
     plain = held_if_cheap(plain, workers, memory)
-    rows, places = _distinct_in_order(plain, workers)
+    lengths = squared_lengths(plain, workers)
+    reach = _distances_to(plain, int(lengths.argmin()))
+    shared = shared_range(reach)[1].item()
+    if shared > 0 and (remote := reach > _REMOTE**2 * shared).any():
+        return _with_remote(plain, remote, reach, workers, memory)
+    rows, places = _distinct_in_order(plain, lengths)
     if len(rows) == 1:
         return Embedding(np.zeros((count, 1)), plain.unit, Graph(rows[:0], rows[:0], np.empty(0)))
     if len(rows) <= _MOST_DENSE:
@@ -61,8 +75,24 @@ def embed(plain: Distances, workers: Workers, memory: float | None) -> Embedding
             noise = noise_of(ordered, workers, memory)
         coordinates, graph = _large_coordinates(ordered, noise, workers, memory)
     used = np.flatnonzero(coordinates.any(axis=0)) if coordinates.any() else np.arange(1)
-    graph = Graph(rows[graph.first], rows[graph.second], graph.weights)
-    return Embedding(coordinates[np.ix_(places, used)], plain.unit, graph)
+    return Embedding(coordinates[np.ix_(places, used)], plain.unit, graph.renumbered(rows))
+
+
+def _with_remote(
+    plain: Distances, remote: Bools, reach: Floats, workers: Workers, memory: float | None
+) -> Embedding:
+    """Give each remote sample an axis of its own. Among the rest, it would leave them no digits."""
+    rest = np.flatnonzero(~remote)
+    near, _, graph = embed(_in_order(plain, rest, memory), workers, memory)
+    coordinates = np.zeros((plain.count, near.shape[1] + remote.sum()))
+    coordinates[rest, : near.shape[1]] = near
+    coordinates[remote, near.shape[1] :] = np.diag(np.sqrt(reach[remote]))
+    return Embedding(coordinates, plain.unit, graph.renumbered(rest))
+
+
+def _distances_to(plain: Distances, row: int) -> Floats:
+    parts = spans(plain.count, plain.side())
+    return np.concatenate([plain.tile(part, np.array([row]))[:, 0] for part in parts])
 
 
 def _large_coordinates(
@@ -144,11 +174,9 @@ def _gram_products(plain: Distances, workers: Workers) -> Callable[[Floats], Flo
     return by_features
 
 
-def _distinct_in_order(plain: Distances, workers: Workers) -> tuple[Ints, Ints]:
+def _distinct_in_order(plain: Distances, lengths: Floats) -> tuple[Ints, Ints]:
     """Return one row of each set of copies, in an order of their own, and each row's place."""
-    lengths = squared_lengths(plain, workers)
-    farthest, parts = np.array([lengths.argmax()]), spans(plain.count, plain.side())
-    keys = lengths + np.concatenate([plain.tile(part, farthest)[:, 0] for part in parts]) / np.pi
+    keys = lengths + _distances_to(plain, int(lengths.argmax())) / np.pi
     order = np.argsort(keys, kind="stable")
     same = np.diff(keys[order]) <= 1e-9 * np.abs(keys[order[1:]])
     suspects = np.flatnonzero(same)

@@ -39,7 +39,8 @@ def as_numbers(values: Any) -> Matrix:
     if is_tensor(values):
         values = from_tensor(values)
     if is_sparse(values):
-        values = sys.modules["scipy.sparse"].csr_array(values)
+        if type(values) is not (csr_array := sys.modules["scipy.sparse"].csr_array):
+            values = csr_array(values)
         if not values.has_canonical_format:
             values = values.copy()
             values.sum_duplicates()

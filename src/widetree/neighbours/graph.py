@@ -20,3 +20,7 @@ class Graph(NamedTuple):
         count = len(neighbours)
         owners = np.repeat(np.arange(count), len(strengths))
         return cls(owners, neighbours.ravel(), np.tile(strengths, count))
+
+    def renumbered(self, rows: Ints) -> Self:
+        """Return the graph in which sample i has become `rows[i]`."""
+        return self._replace(first=rows[self.first], second=rows[self.second])

@@ -11,6 +11,8 @@ from widetree._runtime.errors import TooLargeError
 from widetree._runtime.progress import progress
 from widetree._runtime.workers import Workers, spans
 from widetree.engines.batches import link_stack
+from widetree.metrics.differences import EUCLIDEAN
+from widetree.metrics.metric import Metric
 from widetree.theory.behaviours import BEHAVIOURS, classify_stack
 from widetree.theory.simulation.samplers import Sampler, sample_groups
 
@@ -28,6 +30,7 @@ class Experiment:
     sampler: Sampler
     methods: tuple[str, ...]
     key: tuple[int, ...] = ()
+    metric: Metric = EUCLIDEAN
 
     @property
     def values(self) -> int:
@@ -52,7 +55,8 @@ def count_behaviours(
     samples = max(sum(experiment.sampler.sizes) for experiment in experiments)
     work = replicates * sum(experiment.values for experiment in experiments)
     check_work(work)
-    needed = 32 * samples**2 * workers.threads + 300 * work / _TASK_VALUES
+    matrices = 12 if any(experiment.metric.noise_aware for experiment in experiments) else 4
+    needed = matrices * 8 * samples**2 * workers.threads + 300 * work / _TASK_VALUES
     memory.reserve(needed, f"simulating {samples:,} samples")
     tasks = [
         (index, number, part.stop - part.start)
@@ -77,6 +81,7 @@ def _count(shared: tuple[Sequence[Experiment], int], task: tuple[int, int, int])
     counts = np.zeros((len(experiment.methods), len(BEHAVIOURS)), np.int64)
     for batch in spans(replicates, _BATCH_VALUES // experiment.values):
         squared = experiment.sampler.squared_distances(rng, batch.stop - batch.start)
+        squared = experiment.metric.of_squares(squared, Workers(1))
         for row, method in enumerate(experiment.methods):
             found = classify_stack(link_stack(squared.copy(), method, squared=True), groups)
             counts[row] += np.bincount(found, minlength=len(BEHAVIOURS))

@@ -10,6 +10,7 @@ import numpy as np
 from widetree._runtime.errors import InputError, limited_count, one_of, whole_number
 from widetree._runtime.workers import Workers
 from widetree.engines.updates import METHODS
+from widetree.metrics.registry import METRICS
 from widetree.theory.behaviours import BEHAVIOURS, Behaviour
 from widetree.theory.models.mixture import Mixture, as_mixture
 from widetree.theory.models.parameters import number_between
@@ -96,11 +97,12 @@ def simulate(
     replicates: int = 1000,
     seed: int = 0,
     *,
+    metric: str = "euclidean",
     confidence: float = 0.95,
     threads: int | None = None,
     client: Any = None,
 ) -> Simulation:
-    """Estimate the probability of each behaviour, for Euclidean trees of data from a model.
+    """Estimate the probability of each behaviour, for trees of data from a model.
 
     Isotropic and spiked Gaussian groups cost the same at any dimension. A seed gives the same
     counts on any number of threads.
@@ -115,6 +117,8 @@ def simulate(
         How many trees to simulate for each setting.
     seed : int
         The random seed.
+    metric : str
+        "euclidean", or a metric that allows for noise, such as the default's "diffused".
     confidence : float
         The level of the intervals, between 0 and 1.
     threads : int, optional
@@ -147,8 +151,8 @@ def simulate(
     >>> wt.simulate(model, "ward", replicates=100).separation
     1.0
     """
-    jobs = [(model, [method])]
-    return simulate_each(jobs, replicates, seed, confidence, Workers(threads, client))[0][0]
+    jobs, workers = [(model, [method])], Workers(threads, client)
+    return simulate_each(jobs, replicates, seed, confidence, workers, metric)[0][0]
 
 
 def simulate_grid(
@@ -251,17 +255,21 @@ def simulate_each(
     seed: int,
     confidence: float,
     workers: Workers,
+    metric: str = "euclidean",
 ) -> list[list[Simulation]]:
     """Return a simulation for each method of each (model, methods), as one parallel job."""
     replicates = limited_count("replicates", replicates, 1, MOST_REPLICATES)
     seed = whole_number("seed", seed, 0)
     confidence = number_between("confidence", confidence, 0, 1)
+    usable = {name: each for name, each in METRICS.items() if each.euclidean or each.noise_aware}
+    one_of("metric", metric, usable)
     with workers:
         experiments = [
             Experiment(
                 sampler_for(as_mixture(model)),
                 tuple(one_of("method", method, METHODS) for method in methods),
                 (index,),
+                usable[metric],
             )
             for index, (model, methods) in enumerate(jobs)
         ]
