@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import widetree as wt
@@ -199,3 +200,8 @@ def test_values_at_the_edge_of_floating_point_range():
     X, _ = groups(np.random.default_rng(15), 2, 10, 300, 1)
     with pytest.raises(wt.InputError, match="rescale the data"):
         wt.significance(X * 2e307)
+
+
+def test_sparse_noise_is_one_cluster():
+    sets = (sparse.random(300, 300, 0.03, random_state=seed) for seed in range(8))
+    assert sum(wt.cluster(values).n_clusters > 1 for values in sets) <= 1

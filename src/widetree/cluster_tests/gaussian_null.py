@@ -29,6 +29,8 @@ _MARGIN_OF_ONE = 0.13
 _MARGIN_OF_SEVERAL = 0.6
 _LEAST_MARGIN_OF_SEVERAL = 0.07
 
+_FEW_ROWS = 8
+
 _WARD = TreeBuilder("ward", EUCLIDEAN)
 
 Statistics = Callable[[Floats, Floats, TreeBuilder], Floats]
@@ -61,8 +63,11 @@ class GaussianNull:
             beyond = sample.lengths**2 - lengths_about(sample.squared)
             offset = float(beyond.mean())
             lean = (beyond - offset) / (2 * scales)
-        concentration = reader.concentration(sample.rows) if excess else 0
-        tail_evidence = excess * math.sqrt(min(1, concentration / _HEAVY_CONCENTRATION))
+        # Rows that are mostly zeros have heavy tails even if their noise levels look alike.
+        zeros = float(np.mean(reader.block(sample.rows[:_FEW_ROWS]) == 0))
+        uneven = max(excess, 2 * zeros - 1)
+        concentration = reader.concentration(sample.rows) if uneven else 0
+        tail_evidence = uneven * math.sqrt(min(1, concentration / _HEAVY_CONCENTRATION))
         return cls(recipe, statistics, patterns(gram[None]), spectrum, lean, offset, tail_evidence)
 
     def observed(self, sample: NodeSample) -> Floats:
