@@ -6,7 +6,7 @@ from widetree._runtime.arrays import Floats
 from widetree.denoise.noise import NOISY_GROUP, Noise, shared_range
 
 # Levels count as evidence once neighbours differ this many times less than any two samples do.
-AGREEMENT = 1.9
+AGREEMENT = 1.8
 
 _MARKS = 64
 

@@ -52,7 +52,8 @@ def summary(
         text = f"The best supported level has {clusters}. In all, the tests found "
         text += f"{significance.summary}."
     if others := [f"{level.max():,}" for level in levels if level is not labels]:
-        text += f" The tree can also be read at {' or '.join(others)} clusters."
+        counts = " or ".join(filter(None, [", ".join(others[:-1]), others[-1]]))
+        text += f" The tree can also be read at {counts} clusters."
     if tied:
         text += " The cut falls in a tie between merges, so other clusters fit equally well."
     if unassigned and settings.min_size > 1:
