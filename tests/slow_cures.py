@@ -42,7 +42,7 @@ def grades(X):
     among_all = gmean([abs(a - b) + 0.01 for a, b in combinations(marks, 2)])
     need = min(1, scatter / (variance - removed.mean()))
     among_neighbours = gmean(abs(logs[:, None] - logs[near[:, :3]]) + 0.01, axis=None)
-    return logs * max((among_all / among_neighbours / 1.8) ** 2 - 1, 0) * need**2
+    return logs * np.clip((among_all / among_neighbours / 1.8) ** 2 - 1, 0, 1.8**3) * need**2
 
 
 def deflated(X, extra=0):

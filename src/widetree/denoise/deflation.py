@@ -40,7 +40,9 @@ def grades_of(noise: Noise) -> Floats:
     agreement = among_all / _typical_size(logs[..., None] - theirs)
     # Where the signal is far above the scatter of the distances, they need no such help.
     need = noise.scatter / np.maximum(np.square(signal_radius(noise)), noise.scatter + 1e-300)
-    return np.asarray(logs * np.maximum(np.square(agreement / AGREEMENT) - 1, 0) * np.square(need))
+    # With no ceiling, a ladder of many close levels would drown the groups' means.
+    weight = np.clip(np.square(agreement / AGREEMENT) - 1, 0, AGREEMENT**3)
+    return np.asarray(logs * weight * np.square(need))
 
 
 def signal_radius(noise: Noise) -> Floats:
