@@ -98,10 +98,12 @@ def noise_of(plain: Distances, workers: Workers, memory: float | None = None) ->
     return remembered(origin, ("noise", plain.unit), lambda: _noise_of(plain, workers, memory))
 
 
-def held_if_cheap(plain: Distances, workers: Workers, memory: float | None) -> Distances:
+def held_if_cheap(
+    plain: Distances, workers: Workers, memory: float | None, samples_a_feature: int = 4
+) -> Distances:
     """Hold the matrix where it is small, and quicker than several passes over the data."""
     count, space = plain.count, plain.coordinates
-    narrow = space is not None and count > max(_FEW_SAMPLES, 4 * space.features)
+    narrow = space is not None and count > max(_FEW_SAMPLES, samples_a_feature * space.features)
     if narrow or count >= PAYS_FROM or not fits(20 * count**2, memory):
         fit_tiles(plain, budget(memory) // 3, workers)
         return plain

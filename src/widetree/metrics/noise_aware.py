@@ -74,7 +74,9 @@ class Deflated(_OfEuclidean):
 
     def distances(self, samples: Samples, squared: bool) -> Distances:
         workers, memory = samples.workers, samples.memory
-        plain = held_if_cheap(EUCLIDEAN.distances(samples, True), workers, memory)
+        # The linkage reads the same matrix, so holding it pays on narrower data too.
+        plain = EUCLIDEAN.distances(samples, True)
+        plain = held_if_cheap(plain, workers, memory, samples_a_feature=64)
         noise = noise_of(plain, workers, memory)
         shifted = Shifted(plain, offsets_of(noise), self.grades(noise), root=not squared)
         if (square := plain.square) is None:
