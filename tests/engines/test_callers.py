@@ -40,6 +40,7 @@ def test_calls_from_forked_processes():
 def test_ctrl_c_stops_a_job_that_would_take_hours(method):
     script = f"""
 import signal, threading, numpy as np, widetree as wt
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 X = np.random.default_rng(0).normal(size=(1_000_000, 20)).astype("f4")
 wt.linkage(X[:500], "{method}", memory=1e6)
 threading.Timer(1.5, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
