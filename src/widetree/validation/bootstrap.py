@@ -242,7 +242,9 @@ def multiscale_fit(
     """
     from scipy.special import ndtr, ndtri
 
-    informative = (frequencies > _INFORMATIVE) & (frequencies < 1 - _INFORMATIVE)
+    # One stray tree says nothing of how the frequency changes with the scale.
+    least = np.maximum(_INFORMATIVE, 1.5 / replicates[:, None])
+    informative = (frequencies > least) & (frequencies < 1 - least)
     curved = informative.sum(axis=0) >= _FEWEST_SCALES
     shares = np.where(informative, frequencies, 0.5)[:, curved]
     quantiles = -ndtri(shares)
