@@ -97,8 +97,11 @@ def test_agrees_with_pvclust_on_lung(tmp_path):
         np.loadtxt(tmp_path / f"{name}.txt") for name in ("data", "edges", "scales")
     )
     assert np.isnan(X).any()
+    # pvclust also fits scales where one tree differs from the rest, which widetree leaves out.
+    alike = edges[~np.isin(edges[:, 5:], (1, 199)).any(axis=1)]
+    assert len(alike) > len(edges) / 3
     np.testing.assert_allclose(
-        multiscale_fit(edges[:, 5:].T / 200, scales, np.full(10, 200)), edges[:, 1:5].T, atol=1e-8
+        multiscale_fit(alike[:, 5:].T / 200, scales, np.full(10, 200)), alike[:, 1:5].T, atol=1e-8
     )
     support = wt.bootstrap_support(X, "average", "correlation", 200)
     np.testing.assert_allclose(support.tree.heights, edges[:, 0])
