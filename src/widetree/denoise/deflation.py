@@ -15,8 +15,7 @@ def offsets_of(noise: Noise) -> Floats:
     """Return what to add to each sample's squared distances: minus its excess noise."""
     quiet, loud = shared_range(noise.levels)
     # Levels that differ by no more than the estimates' own scatter are left alone.
-    chance = noise.scatter / np.maximum(loud - quiet, noise.scatter + 1e-300)
-    return np.asarray(np.minimum(quiet - noise.capped, 0) * (1 - chance**2))
+    return np.asarray(np.minimum(quiet - noise.capped, 0) * (1 - noise.by_chance(loud - quiet)))
 
 
 def grades_of(noise: Noise) -> Floats:
@@ -39,10 +38,10 @@ def grades_of(noise: Noise) -> Floats:
     among_all = _typical_size(marks[..., None, first] - marks[..., None, second])
     agreement = among_all / _typical_size(logs[..., None] - theirs)
     # Where the signal is far above the scatter of the distances, they need no such help.
-    need = noise.scatter / np.maximum(np.square(signal_radius(noise)), noise.scatter + 1e-300)
+    need = noise.by_chance(np.square(signal_radius(noise)))
     # With no ceiling, a ladder of many close levels would drown the groups' means.
     weight = np.clip(np.square(agreement / AGREEMENT) - 1, 0, AGREEMENT**3)
-    return np.asarray(logs * weight * np.square(need))
+    return np.asarray(logs * weight * need)
 
 
 def signal_radius(noise: Noise) -> Floats:

@@ -65,8 +65,11 @@ class Noise(NamedTuple):
         """The capped levels, but equal to their median if they are within `scatter` of it."""
         levels = self.capped
         excess = levels - np.median(self.levels, axis=-1, keepdims=True)
-        chance = self.scatter / np.maximum(np.abs(excess), self.scatter + 1e-300)
-        return np.asarray(levels - excess * chance**2)
+        return np.asarray(levels - excess * self.by_chance(np.abs(excess)))
+
+    def by_chance(self, size: Floats) -> Floats:
+        """Return the share of a difference of this size that `scatter` explains, at most 1."""
+        return np.square(self.scatter / np.maximum(size, self.scatter + 1e-300))
 
 
 def shared_range(levels: Floats) -> tuple[Floats, Floats]:
